@@ -1,0 +1,124 @@
+// What the npm scripts run. Each task first does the set-up that a fresh clone lacks, and skips what is done.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { runAttached, underCurrentNode } from './setup/node.js';
+import { lock, progress, runQuietly } from './setup/programs.js';
+
+const root = dirname(dirname(fileURLToPath(import.meta.url)));
+const [task = '', ...args] = process.argv.slice(2);
+
+/** @param {string} name */
+const tool = (name) => join(root, 'node_modules/.bin', name);
+
+/**
+ * Does a step unless its inputs are as they were the last time.
+ * @param {string} title
+ * @param {string} stamp a file that the step's own output folder takes with it
+ * @param {string[]} inputs
+ * @param {() => void} step
+ */
+function unlessDone(title, stamp, inputs, step) {
+  const hash = createHash('sha256');
+  for (const file of fs.globSync(inputs, { cwd: root, exclude: ['**/*.test.ts'] }).toSorted()) {
+    hash.update(file).update(fs.readFileSync(join(root, file)));
+  }
+  const digest = hash.digest('hex');
+  const path = join(root, stamp);
+  if (fs.existsSync(path) && fs.readFileSync(path, 'utf8') === digest) return;
+  progress(title);
+  step();
+  fs.writeFileSync(path, digest);
+}
+
+function install() {
+  if (matchesLockfile()) return;
+  progress('installing dependencies (about a minute)');
+  // A global install from git passes its own settings down to this npm.
+  const inherited = /^npm_config_(global|prefix|location|omit|dry_run)$/i;
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !inherited.test(name)));
+  runQuietly('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
+    cwd: root,
+    env,
+  });
+}
+
+/** Goes by npm's own record, which it writes once an install is complete. */
+function matchesLockfile() {
+  const record = join(root, 'node_modules/.package-lock.json');
+  if (!fs.existsSync(record)) return false;
+  /** @type {(file: string) => Record<string, { version?: string, optional?: boolean }>} */
+  const packagesOf = (file) => JSON.parse(fs.readFileSync(file, 'utf8')).packages;
+  const installed = packagesOf(record);
+  return Object.entries(packagesOf(join(root, 'package-lock.json'))).every(
+    ([path, { version, optional }]) => path === '' || optional || installed[path]?.version === version,
+  );
+}
+
+function build() {
+  const unlock = lock(join(root, '.build.lock'));
+  try {
+    install();
+    // The schema engine is a separate download, and generating does not use it.
+    const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: '/bin/false', CHECKPOINT_DISABLE: '1' };
+    unlessDone(
+      'generating the database client',
+      'libs/database/src/generated/.generated',
+      ['package-lock.json', 'prisma/schema/*'],
+      () => runQuietly(tool('prisma'), ['generate'], { cwd: root, env }),
+    );
+    unlessDone(
+      'building',
+      'dist/.built',
+      ['{libs,services}/*/src/**/*.ts', 'bin/setup/*', 'rolldown.config.ts'],
+      () => runQuietly(tool('rolldown'), ['--config'], { cwd: root }),
+    );
+  } finally {
+    unlock();
+  }
+}
+
+/**
+ * @param {string} command
+ * @param {string[]} commandArgs
+ */
+async function run(command, commandArgs) {
+  const code = await runAttached(command, commandArgs, { cwd: root });
+  if (code !== 0) process.exit(code);
+}
+
+/** @type {Record<string, () => Promise<unknown>>} */
+const tasks = {
+  build: async () => {},
+  prepare: async () => {},
+  start: () => {
+    process.argv.splice(2, 1, 'up');
+    return import('./tenon.js');
+  },
+  test: () => run(tool('vitest'), ['run', ...args]),
+  bench: async () => {
+    runQuietly(tool('rolldown'), ['--config', 'e2e/bench/rolldown.config.ts'], { cwd: root });
+    const all = fs.readdirSync(join(root, 'e2e/bench/suites')).map((file) => file.replace(/\.ts$/, ''));
+    for (const suite of args.length > 0 ? args : all) await run(process.execPath, [`.bench/${suite}.js`]);
+  },
+  format: () => run(tool('oxfmt'), args),
+  lint: async () => {
+    // The boundary rule reads Nx's cached project graph, and is silent without one.
+    runQuietly(tool('nx'), ['show', 'projects'], { cwd: root });
+    await run(tool('oxlint'), ['--type-aware', '--deny-warnings', ...args]);
+  },
+  typecheck: () =>
+    run(join(root, 'node_modules/@typescript/native/bin/tsc'), ['--project', 'tsconfig.source.json']),
+};
+
+// npm does not pass on a kill -9, which would leave Tenon running with nothing attached to it.
+const npm = process.ppid;
+if (task === 'start')
+  setInterval(() => process.ppid === npm || process.kill(process.pid, 'SIGTERM'), 500).unref();
+
+await underCurrentNode(async () => {
+  build();
+  await tasks[task]?.();
+}, task === 'start');
+process.channel?.unref();

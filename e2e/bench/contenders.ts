@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import { post, streamTurn } from './measure.ts';
+import type { Stage } from './stage.ts';
+
+export type Seed = { role: 'user' | 'assistant'; content: string }[];
+
+/** Something that holds conversations. */
+export interface Contender {
+  open(seed?: Seed): Promise<string>;
+  /** Returns the milliseconds to the first token. */
+  turn(conversation: string, input: string): Promise<number>;
+}
+
+export async function tenonContender(
+  stage: Stage,
+  code: string = 'bench',
+  tenant: object = {},
+): Promise<Contender> {
+  const { key } = (await stage.tenant(code, { tenant, agent: { tools: ['write_file'] } })).options;
+  const headers = { authorization: `Bearer ${key}` };
+  return {
+    open: async (messages) =>
+      (await post<{ id: string }>(`${stage.url}/v1/sessions`, { messages }, headers)).id,
+    turn: (id, input) => streamTurn(`${stage.url}/v1/sessions/${id}/runs`, { input, stream: true }, headers),
+  };
+}
+
+/** On the same Postgres server and the same provider as Tenon. */
+export async function langGraphContender(stage: Stage): Promise<Contender> {
+  const port = await getPort();
+  const url = `http://127.0.0.1:${port}`;
+  await stage.sql('create database langgraph');
+  await stage.peer(
+    [
+      'langgraph.js',
+      String(port),
+      stage.databaseUrl('langgraph'),
+      stage.providerUrl,
+      join(stage.home, 'langgraph'),
+    ],
+    'listening',
+  );
+  return {
+    async open(seed) {
+      const thread_id = randomUUID();
+      if (seed) await post(url, { thread_id, seed });
+      return thread_id;
+    },
+    turn: (thread_id, input) => streamTurn(url, { thread_id, input }),
+  };
+}
+
+export function seedOf(messages: number): Seed {
+  return Array.from({ length: messages }, (_, index) => ({
+    role: index % 2 ? 'assistant' : 'user',
+    content: `Message ${index}. ${'Some words about the work in hand. '.repeat(6)}`,
+  }));
+}

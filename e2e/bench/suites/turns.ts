@@ -1,0 +1,49 @@
+import { type Contender, langGraphContender, seedOf, tenonContender } from '../contenders.ts';
+import { percentile, report, throughput } from '../measure.ts';
+import { Stage } from '../stage.ts';
+
+const concurrency = 32;
+const rounds = 3;
+
+await using stage = await Stage.open('Turns, beside LangGraph JS');
+const contenders = { Tenon: await tenonContender(stage), LangGraph: await langGraphContender(stage) };
+
+/** Alternates the two, and reports the median of each. `size` keeps the slower one's rounds short. */
+async function compare(
+  work: string,
+  measure: (contender: Contender, size: number) => Promise<number>,
+): Promise<void> {
+  const results: Record<'Tenon' | 'LangGraph', number[]> = { Tenon: [], LangGraph: [] };
+  for (let round = 0; round < rounds; round++) {
+    results.Tenon.push(await measure(contenders.Tenon, 4));
+    results.LangGraph.push(await measure(contenders.LangGraph, 1));
+  }
+  const [Tenon, LangGraph] = [percentile(results.Tenon, 0.5), percentile(results.LangGraph, 0.5)];
+  report(work, { Tenon, LangGraph, ratio: Tenon / LangGraph });
+}
+
+/** Making the session counts as part of Tenon's turn. LangGraph needs no such call. */
+function newSessions(input: string, count: number): (contender: Contender, size: number) => Promise<number> {
+  return (contender, size) =>
+    throughput(count * size, concurrency, async () => contender.turn(await contender.open(), input));
+}
+
+await newSessions('warm up', 400)(contenders.Tenon, 4);
+await newSessions('warm up', 400)(contenders.LangGraph, 1);
+
+await compare('turns/s, 32 concurrent, new sessions', newSessions('hello', 256));
+await compare('turns/s, the same with one tool call', newSessions('[tool]', 128));
+await compare('turns/s, 32 concurrent, 200 earlier messages', async (contender, size) => {
+  const idle: string[] = [];
+  await throughput(concurrency, 4, async () => idle.push(await contender.open(seedOf(200))));
+  return throughput(64 * size, concurrency, async () => {
+    const conversation = idle.shift() ?? '';
+    await contender.turn(conversation, 'hello');
+    idle.push(conversation);
+  });
+});
+await compare('first token in ms, 1 concurrent, p50', async (contender) => {
+  const times: number[] = [];
+  await throughput(100, 1, async () => times.push(await contender.turn(await contender.open(), 'hello')));
+  return percentile(times, 0.5);
+});

@@ -1,0 +1,6 @@
+export * from './bus-server.ts';
+export * from './bus.ts';
+export * from './credentials.ts';
+export * from './handle.ts';
+export type { CallOptions } from './outgoing-calls.ts';
+export * from './start.ts';

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { allow } from './caller.ts';
+import { documentApi } from './documents.ts';
+import { ModelRef } from './providers.ts';
+
+export const AgentSpec = z.strictObject({
+  description: z.string().max(2000).optional(),
+  model: ModelRef.optional(),
+  instructions: z.string().max(200_000).default(''),
+  tools: z
+    .array(z.string().min(1).max(200))
+    .max(500)
+    .default(['*'])
+    .describe('Tool names, in which * stands for any text.'),
+  permissions: z.strictObject({ mode: z.enum(['allow']).default('allow') }).prefault({}),
+  limits: z
+    .strictObject({
+      max_steps: z.int().min(1).max(10_000).default(50).describe('Model calls in one run.'),
+      max_output_tokens: z.int().min(1).max(1_000_000).default(8192),
+    })
+    .prefault({}),
+});
+export type AgentSpec = z.infer<typeof AgentSpec>;
+
+export const agents = documentApi({
+  kind: 'agents',
+  noun: 'agent',
+  service: 'session',
+  schema: AgentSpec,
+  readers: allow.users,
+});

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { TenonError } from './errors.ts';
+
+export const TenantRole = z.enum(['admin', 'service', 'member', 'auditor']);
+export type TenantRole = z.infer<typeof TenantRole>;
+export type Role = TenantRole | 'platform';
+
+/** Who may call a route. */
+export const allow = {
+  platform: ['platform'],
+  admins: ['admin'],
+  backends: ['admin', 'service'],
+  users: ['admin', 'service', 'member'],
+  auditors: ['admin', 'auditor'],
+  tenant: TenantRole.options,
+} as const satisfies Record<string, readonly Role[]>;
+
+/** The verified identity behind a request. Only the gateway makes one from a credential. */
+export interface Caller {
+  /** The tenant's id, never its code. Empty for the platform admin. */
+  tenant: string;
+  role: Role;
+  user: string | null;
+  groups: string[];
+  key: string | null;
+}
+
+export type Owner = 'tenant' | `user:${string}` | `group:${string}`;
+
+/** What a database transaction may see. */
+export interface Scope {
+  tenant: string;
+  owners: readonly Owner[];
+}
+
+/** The owner of what a caller creates: the named group, else the user, else the tenant itself. */
+export function ownerOf(caller: Caller, group?: string | null): Owner {
+  if (!group) return caller.user === null ? 'tenant' : `user:${caller.user}`;
+  if (caller.groups.includes(group)) return `group:${group}`;
+  throw new TenonError('forbidden', `group: the caller is not a member of "${group}".`);
+}
+
+export function scopeOf(caller: Caller): Scope {
+  const groups = caller.groups.map((group): Owner => `group:${group}`);
+  return { tenant: caller.tenant, owners: [ownerOf(caller), ...groups] };
+}
+
+export function describeOwner(owner: string): { user: string | null; group: string | null } {
+  const after = (prefix: string): string | null =>
+    owner.startsWith(prefix) ? owner.slice(prefix.length) : null;
+  return { user: after('user:'), group: after('group:') };
+}

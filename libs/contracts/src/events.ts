@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { allow } from './caller.ts';
+import { Failure } from './errors.ts';
+import { ById, Timestamp } from './ids.ts';
+import { AssistantPart, ToolResult, UserPart } from './messages.ts';
+import { StopReason, Usage } from './models.ts';
+import type { Topic } from './procedure.ts';
+import { PageQuery, pageSchema, route } from './route.ts';
+import { WaitReason } from './runs.ts';
+
+const message = { message_id: z.string(), text: z.string() };
+const call = { call_id: z.string(), name: z.string() };
+
+/** The data of each event that is stored and numbered. */
+const stored = {
+  'message.user': z.object({ ...message, parts: z.array(UserPart), user: z.string().nullish() }),
+  'message.assistant': z.object({
+    ...message,
+    parts: z.array(AssistantPart),
+    model: z.string().optional(),
+    epoch: z.string().optional(),
+    stop_reason: StopReason.optional(),
+    usage: Usage.optional(),
+  }),
+  'context.added': z.object({ source: z.string(), text: z.string() }),
+  'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
+  'tool.completed': ToolResult.extend(call),
+  'run.started': z.object({}),
+  'run.waiting': z.object({ waiting_for: z.array(WaitReason) }),
+  'run.completed': z.object({ output: z.string(), usage: Usage }),
+  'run.failed': z.object({ error: Failure, usage: Usage }),
+  'run.cancelled': z.object({ usage: Usage }),
+};
+
+const Delta = z.object({ ...message, offset: z.int().describe('In UTF-16 code units.') });
+
+/** The data of each event that only connected clients see. */
+const live = {
+  'message.delta': Delta,
+  'reasoning.delta': Delta,
+  'message.reset': z.object({ message_id: z.string() }),
+  'tool.output': z.object({ call_id: z.string(), text: z.string() }),
+};
+
+type Tagged<Schemas> = {
+  [Type in keyof Schemas]: { type: Type; data: z.infer<Schemas[Type]> };
+}[keyof Schemas];
+
+const Envelope = z.object({ session_id: z.string(), run_id: z.string().nullable(), at: Timestamp });
+type Envelope = z.infer<typeof Envelope>;
+
+export type NewEvent = Tagged<typeof stored>;
+export type StoredEvent = NewEvent & Envelope & { seq: number };
+export type NewLiveEvent = Tagged<typeof live>;
+export type LiveEvent = NewLiveEvent & Envelope & { seq?: undefined };
+export type SessionEvent = StoredEvent | LiveEvent;
+export type EventData<Type extends SessionEvent['type']> = Extract<
+  NewEvent | NewLiveEvent,
+  { type: Type }
+>['data'];
+
+function eventUnion(schemas: Record<string, z.ZodType>, envelope: z.ZodObject): z.ZodType {
+  return z.union(
+    Object.entries(schemas).map(([type, data]) => envelope.extend({ type: z.literal(type), data })),
+  );
+}
+
+export const StoredEvent = eventUnion(stored, Envelope.extend({ seq: z.int() })).meta({
+  id: 'Event',
+}) as z.ZodType<StoredEvent>;
+
+export const LiveEvent = eventUnion(live, Envelope).meta({ id: 'LiveEvent' }) as z.ZodType<LiveEvent>;
+
+export function endsRun({ type }: SessionEvent): boolean {
+  return type === 'run.completed' || type === 'run.failed' || type === 'run.cancelled';
+}
+
+export const Seq = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+
+export const listEvents = route({
+  service: 'session',
+  name: 'listEvents',
+  method: 'GET',
+  path: '/v1/sessions/{id}/events',
+  summary: 'List a session’s events; with Accept: text/event-stream, replay and then follow them',
+  roles: allow.users,
+  params: ById,
+  query: PageQuery.extend({ after: Seq.default(0), cursor: Seq.optional() }),
+  response: pageSchema(StoredEvent),
+  produces: ['text/event-stream'],
+  headers: ['Last-Event-ID'],
+});
+
+/** Live events, with what a follower needs to put them in order. */
+export interface LiveBatch {
+  live: LiveEvent[];
+  /** The last stored event that the worker knew of. */
+  after: number;
+  /** Grows each time a model call is repeated, also by another worker. */
+  attempt: number;
+}
+
+export type FeedMessage = { stored: StoredEvent[] } | LiveBatch;
+
+export function sessionFeed(tenant: string, session: string): Topic<FeedMessage> {
+  return { subject: `feed.${tenant}.${session}` };
+}

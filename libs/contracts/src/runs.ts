@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { allow, type Caller } from './caller.ts';
+import { Failure } from './errors.ts';
+import { ById, Timestamp } from './ids.ts';
+import { Content } from './messages.ts';
+import { Usage } from './models.ts';
+import { type Job, procedure, type Topic } from './procedure.ts';
+import { PageQuery, pageSchema, route } from './route.ts';
+
+export const WaitReason = z.object({ type: z.string(), id: z.string() });
+export type WaitReason = z.infer<typeof WaitReason>;
+
+export const Run = z
+  .object({
+    id: z.string(),
+    session_id: z.string(),
+    kind: z.enum(['agent', 'tool']),
+    status: z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']),
+    waiting_for: z.array(WaitReason),
+    output: z.string().nullable().describe('The final text.'),
+    output_json: z.unknown(),
+    error: Failure.nullable(),
+    usage: Usage,
+    agent_revision: z.int().nullable(),
+    created_at: Timestamp,
+    started_at: Timestamp.nullable(),
+    ended_at: Timestamp.nullable(),
+  })
+  .meta({ id: 'Run' });
+export type Run = z.infer<typeof Run>;
+
+export function hasEnded({ status }: Pick<Run, 'status'>): boolean {
+  return status === 'completed' || status === 'failed' || status === 'cancelled';
+}
+
+export const WhenBusy = z.enum(['queue', 'steer', 'interrupt', 'reject']);
+export type WhenBusy = z.infer<typeof WhenBusy>;
+
+export const AgentWork = z.strictObject({ input: Content, when_busy: WhenBusy.default('queue') });
+export type AgentWork = z.infer<typeof AgentWork>;
+
+export const ToolWork = z.strictObject({
+  tool: z.string().min(1).max(300),
+  input: z.record(z.string(), z.unknown()).default({}),
+});
+export type ToolWork = z.infer<typeof ToolWork>;
+
+const delivery = {
+  wait: z.boolean().default(false).describe('Answer 200 once the run has ended or needs the caller.'),
+  stream: z.boolean().default(false).describe('Answer with the run’s events as SSE.'),
+};
+
+const starting = {
+  service: 'gateway',
+  method: 'POST',
+  roles: allow.users,
+  params: ById,
+  response: Run,
+  produces: ['text/event-stream'],
+  status: 202,
+  headers: ['Idempotency-Key'],
+} as const;
+
+export const createRun = route({
+  ...starting,
+  name: 'createRun',
+  path: '/v1/sessions/{id}/runs',
+  summary: 'Send a message to the agent',
+  body: AgentWork.extend(delivery),
+});
+
+export const createToolRun = route({
+  ...starting,
+  name: 'createToolRun',
+  path: '/v1/sessions/{id}/tool-runs',
+  summary: 'Call one of the agent’s tools, with no model',
+  body: ToolWork.extend(delivery),
+});
+
+const runs = { service: 'session', roles: allow.users, params: ById } as const;
+
+export const listRuns = route({
+  ...runs,
+  name: 'listRuns',
+  method: 'GET',
+  path: '/v1/sessions/{id}/runs',
+  summary: 'List a session’s runs, newest first',
+  query: PageQuery,
+  response: pageSchema(Run),
+});
+
+export const getRun = route({
+  ...runs,
+  name: 'getRun',
+  method: 'GET',
+  path: '/v1/runs/{id}',
+  summary: 'Read a run, or wait for it',
+  query: z.object({
+    wait: z.coerce
+      .number()
+      .min(0)
+      .max(3600)
+      .default(0)
+      .describe('Seconds to wait for it to end or need the caller.'),
+  }),
+  response: Run,
+});
+
+export const cancelRun = route({
+  ...runs,
+  name: 'cancelRun',
+  method: 'POST',
+  path: '/v1/runs/{id}/cancel',
+  summary: 'Stop a run, with its model call and tools',
+  response: Run,
+});
+
+export interface RunRequest {
+  caller: Caller;
+  session_id: string;
+  work: AgentWork | ToolWork;
+  idempotencyKey?: string;
+}
+
+export interface AcceptedRun {
+  run: Run;
+  /** The run's events all come after this number. */
+  after: number;
+  /** False when the run was there already: a repeated key, or a steered run. */
+  created: boolean;
+}
+
+export const acceptRun = procedure<RunRequest, AcceptedRun>('session', 'acceptRun');
+
+/** Some queued run may be able to start. */
+export const claimRuns: Job<null> = { queue: 'claim-runs' };
+
+/** Tells the worker that holds a session's run to repeat its answer so far, or to cancel that run. */
+export type WorkerSignal = { session_id: string } & ({ type: 'resend' } | { type: 'cancel'; run_id: string });
+export const workerSignals: Topic<WorkerSignal> = { subject: 'workers' };

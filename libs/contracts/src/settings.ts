@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { allow } from './caller.ts';
+import type { DocumentKind } from './documents.ts';
+import { ModelRef } from './providers.ts';
+import { route } from './route.ts';
+
+export const Settings = z
+  .strictObject({
+    models: z
+      .strictObject({
+        default: ModelRef.nullable().default(null),
+        fast: ModelRef.nullable().default(null),
+        embedding: ModelRef.nullable().default(null),
+        judge: ModelRef.nullable().default(null),
+      })
+      .prefault({}),
+  })
+  .meta({ id: 'Settings' });
+export type Settings = z.infer<typeof Settings>;
+
+/** A tenant has one document of this kind, under `settingsName`. */
+export const settingsKind: DocumentKind<Settings> = { kind: 'settings', noun: 'settings', schema: Settings };
+export const settingsName = 'tenant';
+
+const settings = { service: 'gateway', path: '/v1/settings', response: Settings } as const;
+
+export const getSettings = route({
+  ...settings,
+  name: 'getSettings',
+  method: 'GET',
+  summary: 'Read the tenant’s settings',
+  roles: allow.users,
+});
+
+export const patchSettings = route({
+  ...settings,
+  name: 'patchSettings',
+  method: 'PATCH',
+  summary: 'Change settings with a JSON merge patch; null restores a default',
+  roles: allow.admins,
+  body: z.record(z.string(), z.unknown()),
+});

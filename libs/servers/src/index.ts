@@ -1,0 +1,5 @@
+export * from './brokers.ts';
+export * from './home-keys.ts';
+export * from './postgres.ts';
+export * from './programs.ts';
+export * from './supervisor.ts';

@@ -1,0 +1,82 @@
+import {
+  type Document,
+  type DocumentKind,
+  type Plane,
+  Settings,
+  settingsKind,
+  settingsName,
+  TenantSpec,
+  TenonError,
+} from '@tenon/contracts';
+import type { Rows } from '@tenon/database';
+import { toDocument } from './documents.store.ts';
+import type { DataKey } from './keyring.ts';
+import { fillReferences, mapSecretFields } from './secret-fields.ts';
+
+/** Redacting anything shorter would mangle ordinary text. */
+const shortestRedacted = 6;
+
+/** All of one tenant's configuration at one version. It never changes. */
+export class TenantConfig {
+  readonly id: string;
+  readonly code: string;
+  readonly version: number;
+  readonly tenant: TenantSpec;
+  readonly settings: Settings;
+  readonly plane: Plane;
+  readonly #secrets: Map<string, string>;
+  readonly #parsed = new Map<string, Map<string, unknown>>();
+  readonly #redacted: [name: string, value: string][];
+
+  constructor(
+    row: Rows.Tenant,
+    private readonly documents: Rows.Document[],
+    secrets: Rows.Secret[],
+    readonly dataKey: DataKey,
+  ) {
+    this.id = row.id;
+    this.code = row.code;
+    this.version = row.config_version;
+    this.tenant = TenantSpec.parse(row.spec);
+    this.plane = this.tenant.namespace ? `t.${row.id}` : 'pool';
+    this.settings = this.all(settingsKind).get(settingsName) ?? Settings.parse({});
+    this.#secrets = new Map(secrets.map(({ name, sealed }) => [name, dataKey.open(name, sealed).toString()]));
+    // Longest first, so that a secret that contains another goes whole.
+    this.#redacted = [...this.#secrets]
+      .map(([name, value]): [string, string] => [name, value.trim()])
+      .filter(([, value]) => value.length >= shortestRedacted)
+      .toSorted(([, a], [, b]) => b.length - a.length);
+  }
+
+  /** The documents of one kind, by name. */
+  all<Body>(kind: DocumentKind<Body>): ReadonlyMap<string, Document<Body>> {
+    let parsed = this.#parsed.get(kind.kind);
+    if (!parsed) {
+      const rows = this.documents.filter((row) => row.kind === kind.kind);
+      parsed = new Map(rows.map((row) => [row.name, toDocument(kind, row)]));
+      this.#parsed.set(kind.kind, parsed);
+    }
+    return parsed as Map<string, Document<Body>>;
+  }
+
+  /** Fills in a document's secret references. Only for documents that an admin wrote. */
+  reveal<Body, Stored extends Body>(kind: DocumentKind<Body>, document: Stored): Stored {
+    return mapSecretFields(document, kind.secretFields ?? [], (text, path) =>
+      fillReferences(text, (name) => {
+        const value = this.#secrets.get(name);
+        if (value !== undefined) return value;
+        throw new TenonError(
+          'invalid_request',
+          `The ${kind.noun}'s ${path} refers to the secret "${name}", which is not set. Add it with PUT /v1/secrets/${name}.`,
+        );
+      }),
+    );
+  }
+
+  redact(text: string): string {
+    return this.#redacted.reduce(
+      (result, [name, value]) => result.replaceAll(value, `[secret ${name}]`),
+      text,
+    );
+  }
+}

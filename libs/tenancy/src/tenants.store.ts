@@ -1,0 +1,78 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { audit } from '@tenon/audit';
+import {
+  agents,
+  AgentSpec,
+  type Caller,
+  notFound,
+  type Page,
+  type PageQuery,
+  type Tenant,
+  TenantSpec,
+  toPage,
+  type Upserted,
+} from '@tenon/contracts';
+import { Database, pageOf, type Rows } from '@tenon/database';
+import { randomToken } from '@tenon/runtime';
+import { DocumentsStore } from './documents.store.ts';
+import { Keyring } from './keyring.ts';
+
+/** The platform admin as an actor within one tenant. */
+export function operatorOf(tenant: string): Caller {
+  return { tenant, role: 'platform', user: null, groups: [], key: null };
+}
+
+@Injectable()
+export class TenantsStore implements OnModuleInit {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly documents: DocumentsStore,
+  ) {}
+
+  /** A wrong master key stops the service here, before it can store anything under it. */
+  async onModuleInit(): Promise<void> {
+    const oldest = await this.database.platform((tx) =>
+      tx.tenant.findFirst({ orderBy: { created_at: 'asc' } }),
+    );
+    if (oldest) this.keyring.unwrap(oldest);
+  }
+
+  put(code: string, spec: TenantSpec): Promise<Upserted<Tenant>> {
+    const id = randomToken().slice(0, 24);
+    return this.database.platform(async (tx) => {
+      const row = await tx.tenant.upsert({
+        where: { code },
+        create: { id, code, spec, data_key: this.keyring.createDataKey(id) },
+        update: { spec, config_version: { increment: 1 } },
+      });
+      const caller = operatorOf(row.id);
+      const created = row.id === id;
+      await tx.$executeRaw`select enter_scope(${row.id}, '{}')`;
+      await audit(tx, caller, 'tenant.put', code, spec);
+      if (created)
+        await this.documents.updateIn(tx, agents, { caller, params: { name: 'default' } }, () =>
+          AgentSpec.parse({}),
+        );
+      return { created, value: toTenant(row) };
+    });
+  }
+
+  async find(code: string): Promise<Tenant | undefined> {
+    const row = await this.database.platform((tx) => tx.tenant.findUnique({ where: { code } }));
+    return row ? toTenant(row) : undefined;
+  }
+
+  async get(code: string): Promise<Tenant> {
+    return (await this.find(code)) ?? notFound('tenant', code);
+  }
+
+  async list(page: PageQuery): Promise<Page<Tenant>> {
+    const rows = await this.database.platform((tx) => tx.tenant.findMany(pageOf(page, 'code', 'asc')));
+    return toPage(rows.map(toTenant), page.limit, ({ code }) => code);
+  }
+}
+
+export function toTenant({ id, code, spec, created_at }: Rows.Tenant): Tenant {
+  return { id, code, ...TenantSpec.parse(spec), created_at: created_at.toISOString() };
+}

@@ -1,0 +1,3 @@
+/** Unchecked JSON. Tests assert its shape. */
+// oxlint-disable-next-line typescript/no-explicit-any
+export type Json = any;

@@ -1,0 +1,115 @@
+-- Queued runs that are next in their session: it is idle, or it is theirs and they are being resumed.
+create or replace view runnable with (security_invoker) as
+  select r.tenant_id, r.id, r.session_id, r.owner, r.created_at
+  from runs r
+  where r.status = 'queued' and (
+    select s.active_run_id is null or s.active_run_id = r.id from sessions s
+    where s.tenant_id = r.tenant_id and s.id = r.session_id
+  );
+
+-- Both partial indexes hold far more dead entries than live ones. A plain index scan marks those as it
+-- passes, and a bitmap scan would visit them again each time.
+create or replace function free_slots(p_tenant text) returns int
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+begin
+  return (
+    select (spec #>> '{limits,concurrent_runs}')::int
+      - (select count(*) from runs where tenant_id = p_tenant and status = 'running')
+    from tenants where id = p_tenant and spec ->> 'status' = 'active'
+  );
+end $$;
+
+-- Whether the tenant has a slot for a run, after those of its runs that have waited longer.
+create or replace function has_turn(p_created_at timestamptz) returns boolean
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+declare
+  v_tenant text := app_tenant();
+  v_slots int := greatest(free_slots(v_tenant), 0);
+begin
+  return v_slots > (
+    select count(*) from (select from runnable where tenant_id = v_tenant and created_at < p_created_at limit v_slots) older
+  );
+end $$;
+
+-- Turn-taking: the oldest runnable run of the tenant that has the fewest running.
+create or replace function next_in_turn() returns json
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+begin
+  return (
+    select to_json(oldest)
+    from (select distinct tenant_id from runs where status = 'queued') waiting,
+      lateral (select * from runnable where tenant_id = waiting.tenant_id order by created_at limit 1) oldest
+    where free_slots(waiting.tenant_id) > 0
+    order by (select count(*) from runs where tenant_id = waiting.tenant_id and status = 'running'), oldest.created_at
+    limit 1
+  );
+end $$;
+
+create or replace function any_queued() returns boolean
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+begin
+  return exists (select from runs where status = 'queued');
+end $$;
+
+create or replace function lease_end() returns timestamptz language sql
+  return clock_timestamp() + interval '8 seconds';
+
+-- The only way for a run to start or resume. Returns all that its worker needs, or null.
+create or replace function claim_run(p_session text) returns json language plpgsql as $$
+declare
+  s sessions := lock_session(p_session);
+  r runs;
+  v_history json;
+  v_version int;
+begin
+  select * into r from runs
+    where session_id = s.id and status = 'queued' and id = coalesce(s.active_run_id, id)
+    order by position limit 1;
+  if not found then return null; end if;
+
+  -- Read before the tenant's lock is taken, since that is held until the commit.
+  select coalesce(json_agg(e), '[]') into v_history from (
+    select seq, type, run_id, data from events where session_id = s.id and type not like 'run.%' order by seq
+  ) e;
+  select config_version into v_version from tenants where id = s.tenant_id;
+
+  perform pg_advisory_xact_lock(hashtextextended('claim ' || s.tenant_id, 0));
+  if not has_turn(r.created_at) then return null; end if;
+
+  update runs set status = 'running', lease = lease + 1, lease_expires_at = lease_end(), woken = false,
+      started_at = coalesce(started_at, now())
+    where id = r.id returning * into r;
+  if s.active_run_id is null then
+    update sessions set active_run_id = r.id where id = s.id;
+    perform take_inbox(r);
+    perform append_event(s.id, r.id, 'run.started', '{}');
+  end if;
+  return json_build_object(
+    'run', r, 'session', s, 'config_version', v_version, 'history', v_history, 'events', events_after(s.id, s.last_seq)
+  );
+end $$;
+
+-- Returns the leases that still hold. An expired one is never revived.
+create or replace function renew_leases(p_leases json) returns json
+language sql security definer set search_path from current as $$
+  with renewed as (
+    update runs r set lease_expires_at = lease_end()
+    from json_to_recordset(p_leases) as held (tenant_id text, id text, lease int)
+    where (r.tenant_id, r.id, r.lease) = (held.tenant_id, held.id, held.lease)
+      and r.lease_expires_at > clock_timestamp()
+    returning r.id, r.lease, r.cancel_requested
+  )
+  select coalesce(json_agg(renewed), '[]') from renewed
+$$;
+
+-- Puts runs whose worker is gone back in the queue, and says whether any run is queued.
+create or replace function sweep_leases() returns json
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+begin
+  update runs set status = 'queued', lease_expires_at = null, recoveries = recoveries + 1
+    where (tenant_id, id) in (
+      select tenant_id, id from runs where status = 'running' and lease_expires_at < clock_timestamp()
+      for no key update skip locked
+    );
+  return to_json(any_queued());
+end $$;

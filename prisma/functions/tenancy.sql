@@ -1,0 +1,57 @@
+-- Sets the scope until the transaction ends, so that a pooled connection keeps nothing of it.
+create or replace function enter_scope(p_tenant text, p_owners text[]) returns boolean language sql
+  return set_config('app.tenant', p_tenant, true) || set_config('app.owners', p_owners::text, true) is not null;
+
+-- An expected failure. It reaches the caller as a TenonError with this code and message.
+create or replace function refuse(p_code text, p_message text) returns void language plpgsql as $$
+begin
+  raise exception using errcode = 'TN000', message = p_code || ': ' || p_message;
+end $$;
+
+create or replace function tenant_of_key(p_hash text) returns text
+language plpgsql stable security definer set search_path from current as $$
+begin
+  return (select tenant_id from keys where hash = p_hash);
+end $$;
+
+-- A key with its tenant's status and the user that it acts for. Only the tenant's id is looked up across tenants.
+create or replace function find_key(p_hash text, p_user text) returns json language plpgsql as $$
+begin
+  perform enter_scope(coalesce(tenant_of_key(p_hash), ''), '{}');
+  return (
+    select json_build_object(
+      'key', k,
+      'tenant_status', (select spec ->> 'status' from tenants where id = k.tenant_id),
+      'user', (select u from users u where id = coalesce(p_user, k.user_id))
+    ) from keys k where hash = p_hash
+  );
+end $$;
+
+-- Services cache a tenant's configuration by this version, and learn it as they claim a run.
+create or replace function count_config_change() returns trigger language plpgsql as $$
+begin
+  update tenants set config_version = config_version + 1 where id = coalesce(new.tenant_id, old.tenant_id);
+  return null;
+end $$;
+
+create or replace trigger config_changed after insert or update or delete on documents
+  for each row execute function count_config_change();
+create or replace trigger config_changed after insert or update or delete on secrets
+  for each row execute function count_config_change();
+
+-- Deletes what an owner has in every table with an `owner` column, so that a new table is covered too.
+create or replace function erase_owner(p_owner text) returns void language plpgsql as $$
+declare
+  target regclass;
+begin
+  for target in
+    select c.oid from pg_class c join pg_attribute a on a.attrelid = c.oid and a.attname = 'owner'
+    where c.relnamespace = current_schema()::regnamespace and c.relkind in ('r', 'p') and not c.relispartition
+    order by c.oid
+  loop
+    execute format('delete from %s where owner = $1', target) using p_owner;
+  end loop;
+end $$;
+
+create or replace function config_version() returns int language sql stable
+  return (select config_version from tenants where id = app_tenant());

@@ -1,0 +1,71 @@
+import { fstatSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { cancelRun, createSession, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
+import { connect, type ConnectOptions } from './connect.ts';
+import { printable } from './printable.ts';
+
+interface RunOptions extends ConnectOptions {
+  agent?: string;
+  model?: string;
+  session?: string;
+}
+
+/** The answer goes to stdout, and all else to stderr. */
+export async function run(message: string, options: RunOptions): Promise<void> {
+  const input = [message, await readPiped(message === '')].filter(Boolean).join('\n\n');
+  if (input.trim() === '')
+    throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
+  const client = connect(options);
+  const session =
+    options.session ??
+    (await client.call(createSession, { body: { agent: options.agent, model: options.model } })).id;
+
+  const answer = new AnswerPrinter();
+  let runId: string | null = null;
+  process.on('SIGINT', () => {
+    const cancelled = runId ? client.call(cancelRun, { params: { id: runId } }) : Promise.resolve();
+    void cancelled.finally(() => process.exit(130));
+  });
+  for await (const event of client.run(session, { input })) {
+    runId = event.run_id;
+    answer.show(event);
+    if (event.type === 'run.failed')
+      throw TenonError.from({ ...event.data.error, message: printable(event.data.error.message) });
+    if (event.type === 'run.cancelled') process.exitCode = 130;
+  }
+}
+
+/** With a message given, a socket is left alone: a parent program may hold one open and never write to it. */
+async function readPiped(needed: boolean): Promise<string> {
+  const stdin = fstatSync(0);
+  return stdin.isFIFO() || stdin.isFile() || (needed && stdin.isSocket()) ? text(process.stdin) : '';
+}
+
+/** A terminal gets the answer as it comes. A pipe gets whole messages, since a reset cannot be taken back there. */
+class AnswerPrinter {
+  private shown = '';
+
+  show(event: SessionEvent): void {
+    if (event.type === 'message.delta' && process.stdout.isTTY) {
+      this.write(event.data.text);
+    } else if (event.type === 'message.reset' && this.shown) {
+      this.endLine();
+      console.error('(the answer starts again)');
+    } else if (event.type === 'message.assistant') {
+      this.write(event.data.text.slice(this.shown.length));
+      this.endLine();
+    } else if (event.type === 'tool.started') {
+      console.error(printable(`· ${event.data.name} ${truncate(JSON.stringify(event.data.input), 100)}`));
+    }
+  }
+
+  private write(piece: string): void {
+    this.shown += piece;
+    process.stdout.write(process.stdout.isTTY ? printable(piece) : piece);
+  }
+
+  private endLine(): void {
+    if (this.shown && !this.shown.endsWith('\n')) process.stdout.write('\n');
+    this.shown = '';
+  }
+}

@@ -1,0 +1,17 @@
+import type { ServiceName } from '@tenon/contracts';
+import type { StartService } from '@tenon/runtime';
+
+interface Service {
+  plane: 'control' | 'tenant';
+  load(this: void): Promise<{ start: StartService }>;
+}
+
+/** In the order in which they start. The gateway is last, so that nothing is missing once it answers. */
+export const services: Record<ServiceName, Service> = {
+  'tool-executor': { plane: 'tenant', load: () => import('@tenon/tool-executor') },
+  'model-router': { plane: 'control', load: () => import('@tenon/model-router') },
+  session: { plane: 'control', load: () => import('@tenon/session') },
+  gateway: { plane: 'control', load: () => import('@tenon/gateway') },
+};
+
+export const serviceNames = Object.keys(services) as ServiceName[];

@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
+import { TenancyModule } from '@tenon/tenancy';
+import { Authenticator } from './access/authenticator.ts';
+import { KeysController } from './access/keys.controller.ts';
+import { KeysStore } from './access/keys.store.ts';
+import { UsersController } from './access/users.controller.ts';
+import { AuditController } from './audit/audit.controller.ts';
+import { AuditStore } from './audit/audit.store.ts';
+import { Router } from './http/router.ts';
+import { HealthController } from './reference/health.controller.ts';
+import { ReferenceController } from './reference/reference.controller.ts';
+import { RunStreams } from './runs/run-streams.ts';
+import { RunsController } from './runs/runs.controller.ts';
+import { SocketController } from './runs/socket.controller.ts';
+import { SecretsController } from './tenants/secrets.controller.ts';
+import { SettingsController } from './tenants/settings.controller.ts';
+import { TenantsController } from './tenants/tenants.controller.ts';
+
+@Module({
+  imports: [DiscoveryModule, TenancyModule],
+  controllers: [
+    AuditController,
+    HealthController,
+    KeysController,
+    ReferenceController,
+    RunsController,
+    SecretsController,
+    SettingsController,
+    SocketController,
+    TenantsController,
+    UsersController,
+  ],
+  providers: [AuditStore, Authenticator, KeysStore, Router, RunStreams],
+})
+export class GatewayModule {}

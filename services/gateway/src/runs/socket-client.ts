@@ -1,0 +1,182 @@
+import type { Bus } from '@tenon/bus';
+import {
+  acceptRun,
+  allow,
+  type Caller,
+  cancelRun,
+  ClientFrame,
+  errorStatus,
+  readJson,
+  type ServerFrame,
+  TenonError,
+  validate,
+} from '@tenon/contracts';
+import { inSpan, toFailure } from '@tenon/runtime';
+import type { WebSocket } from 'ws';
+import type { Authenticator, Credential } from '../access/authenticator.ts';
+import { heartbeatMs, stalledClientMs } from '../http/event-stream.ts';
+import type { Follower } from './follower.ts';
+import type { RunStreams } from './run-streams.ts';
+
+const signInMs = 10_000;
+const maxSessions = 100;
+const congestedBytes = 64 * 1024;
+
+type Frame<Type> = Extract<ClientFrame, { type: Type }>;
+
+/** One connection to /v1/ws. Its frames are handled one at a time, so runs are accepted in the order sent. */
+export class SocketClient {
+  private signedIn?: { credential: Credential; caller: Caller };
+  private readonly followers = new Map<string, Follower>();
+  private readonly cleanUps: (() => void)[] = [];
+  private handling: Promise<void> = Promise.resolve();
+  private backlog = 0;
+
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly authenticator: Authenticator,
+    private readonly streams: RunStreams,
+    private readonly bus: Bus,
+  ) {}
+
+  serve(fromHeaders: Credential): void {
+    const deadline = setTimeout(() => {
+      if (!this.signedIn) this.close(new TenonError('unauthenticated', 'No key came within ten seconds.'));
+    }, signInMs);
+    const heartbeat = setInterval(() => this.socket.ping(), heartbeatMs);
+    this.cleanUps.push(
+      () => clearTimeout(deadline),
+      () => clearInterval(heartbeat),
+    );
+    if (fromHeaders.key)
+      this.handling = this.signIn(fromHeaders).catch((error: unknown) => this.close(error));
+
+    this.socket.on('message', (bytes: Buffer) => {
+      if (++this.backlog > 16) this.socket.pause();
+      this.handling = this.handling.then(async () => {
+        await inSpan('WS /v1/ws', { parent: null }, () => this.receive(bytes));
+        if (--this.backlog === 0) this.socket.resume();
+      });
+    });
+    // After the frames that came before the close: those may still add followers.
+    this.socket.on('close', () => {
+      void this.handling.then(() => {
+        for (const follower of this.followers.values()) follower.stop();
+        for (const cleanUp of this.cleanUps) cleanUp();
+      });
+    });
+  }
+
+  private async receive(bytes: Buffer): Promise<void> {
+    let id: ClientFrame['id'];
+    try {
+      const json = readJson(bytes, 'The frame');
+      id = (json as Partial<ClientFrame> | null)?.id;
+      await this.handle(
+        validate(ClientFrame, json, 'frame'),
+        (data) => void this.send([{ type: 'result', id, data }]),
+      );
+    } catch (error) {
+      if (this.signedIn) void this.send([{ type: 'error', id, error: toFailure(error) }]);
+      else this.close(error, id);
+    }
+  }
+
+  private async handle(frame: ClientFrame, answer: (data: unknown) => void): Promise<void> {
+    if (frame.type === 'auth') return this.signIn(frame).then(() => answer({}));
+    if (!this.signedIn)
+      throw new TenonError('unauthenticated', 'The first frame must be {"type": "auth", "key": …}.');
+    if (frame.type === 'ping') return answer({});
+    const caller = await this.authenticator.admit(
+      this.signedIn.credential,
+      { roles: allow.users },
+      `WS ${frame.type}`,
+    );
+
+    switch (frame.type) {
+      case 'run':
+        return this.run(caller, frame, answer);
+      case 'subscribe':
+        await this.following(caller, frame.session_id, (follower) => follower.startReplay(frame.after));
+        return answer({});
+      case 'unsubscribe':
+        this.unfollow(frame.session_id);
+        return answer({});
+      case 'cancel':
+        return answer(
+          await this.bus.call(cancelRun, {
+            caller,
+            params: { id: frame.run_id },
+            query: undefined,
+            body: undefined,
+          }),
+        );
+    }
+  }
+
+  private async signIn({ key, user }: Credential): Promise<void> {
+    if (this.signedIn) throw new TenonError('conflict', 'This connection is already signed in.');
+    const credential = { key, user };
+    const caller = await this.authenticator.admit(credential, { roles: allow.users }, 'WS auth');
+    this.signedIn = { credential, caller };
+    this.cleanUps.push(this.authenticator.watch(credential, caller, (error) => this.close(error)));
+  }
+
+  /** A run also subscribes to its session. */
+  private async run(caller: Caller, frame: Frame<'run'>, answer: (data: unknown) => void): Promise<void> {
+    const { type: _type, id: _id, session_id, idempotency_key, ...work } = frame;
+    const request = { caller, session_id, work, idempotencyKey: idempotency_key };
+    if (this.followers.has(session_id)) return answer((await this.bus.call(acceptRun, request)).run);
+    await this.following(caller, session_id, (follower) =>
+      this.streams.acceptAndFollow(request, follower, answer),
+    );
+  }
+
+  private async following(
+    caller: Caller,
+    sessionId: string,
+    start: (follower: Follower) => Promise<unknown>,
+  ): Promise<void> {
+    this.unfollow(sessionId);
+    if (this.followers.size >= maxSessions) {
+      throw new TenonError(
+        'conflict',
+        `A connection follows ${maxSessions} sessions at most. Unsubscribe from one.`,
+      );
+    }
+    const follower = this.streams.follower(caller, sessionId, {
+      send: (events) => this.send(events),
+      fail: (error) => {
+        this.unfollow(sessionId);
+        void this.send([{ type: 'error', id: undefined, error: toFailure(error) }]);
+      },
+    });
+    this.followers.set(sessionId, follower);
+    await start(follower).catch((error: unknown) => {
+      this.unfollow(sessionId);
+      throw error;
+    });
+  }
+
+  private unfollow(sessionId: string): void {
+    this.followers.get(sessionId)?.stop();
+    this.followers.delete(sessionId);
+  }
+
+  /** Returns a promise while the client is behind. */
+  private send(frames: ServerFrame[]): Promise<void> | undefined {
+    const sent = frames.map(
+      (frame) => new Promise((resolve) => this.socket.send(JSON.stringify(frame), resolve)),
+    );
+    if (this.socket.bufferedAmount < congestedBytes) return undefined;
+    const stalled = setTimeout(() => this.socket.terminate(), stalledClientMs);
+    return Promise.all(sent).then(() => clearTimeout(stalled));
+  }
+
+  /** The close code is 4000 plus the error's HTTP status. */
+  private close(cause: unknown, id?: ClientFrame['id']): void {
+    const error = toFailure(cause);
+    void this.send([{ type: 'error', id, error }]);
+    this.socket.close(4000 + errorStatus[error.code], error.code);
+  }
+}

@@ -1,0 +1,23 @@
+import { Controller } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import { openSocket } from '@tenon/contracts';
+import type { FastifyRequest } from 'fastify';
+import type { WebSocket } from 'ws';
+import { Authenticator, credentialOf } from '../access/authenticator.ts';
+import { AcceptSocket } from '../http/respond.ts';
+import { RunStreams } from './run-streams.ts';
+import { SocketClient } from './socket-client.ts';
+
+@Controller()
+export class SocketController {
+  constructor(
+    private readonly authenticator: Authenticator,
+    private readonly streams: RunStreams,
+    private readonly bus: Bus,
+  ) {}
+
+  @AcceptSocket(openSocket)
+  accept(socket: WebSocket, request: FastifyRequest): void {
+    new SocketClient(socket, this.authenticator, this.streams, this.bus).serve(credentialOf(request.headers));
+  }
+}

@@ -1,0 +1,55 @@
+import { type Message, toolCallsOf, type ToolCallPart, type ToolResult } from '@tenon/contracts';
+import type { HistoryEvent, RunContext } from './run.ts';
+
+const missing: ToolResult = { status: 'unknown', output: 'This call has no recorded result.' };
+
+/**
+ * The conversation that a model is sent. Each tool call is followed at once by exactly one result,
+ * in the order of the calls, whatever order the events have and wherever a fork cut them off.
+ */
+export function toMessages(history: readonly HistoryEvent[]): Message[] {
+  const results = new Map(
+    history.flatMap((event) => (event.type === 'tool.completed' ? [[event.data.call_id, event.data]] : [])),
+  );
+
+  return history.flatMap((event): Message[] => {
+    if (event.type === 'message.user') return [{ role: 'user', parts: event.data.parts }];
+    if (event.type === 'context.added')
+      return [{ role: 'user', parts: [{ type: 'text', text: event.data.text }] }];
+    if (event.type !== 'message.assistant') return [];
+
+    const { parts, model, epoch } = event.data;
+    const answered = toolCallsOf(parts).map(({ call_id }) => {
+      const { status, output, images } = results.get(call_id) ?? missing;
+      return { call_id, status, output, images };
+    });
+    const message: Message = { role: 'assistant', parts, model, epoch };
+    return answered.length > 0 ? [message, { role: 'tool', results: answered }] : [message];
+  });
+}
+
+export function eventsOf<Type extends HistoryEvent['type']>(
+  run: Pick<RunContext, 'id' | 'history'>,
+  type: Type,
+): Extract<HistoryEvent, { type: Type }>[] {
+  return run.history.filter(
+    (event): event is Extract<HistoryEvent, { type: Type }> => event.run_id === run.id && event.type === type,
+  );
+}
+
+export interface OpenCall extends ToolCallPart {
+  started: boolean;
+}
+
+/** This run's calls that have no result. One that has started has the input that it started with. */
+export function openCalls(run: RunContext): OpenCall[] {
+  const completed = new Set(eventsOf(run, 'tool.completed').map(({ data }) => data.call_id));
+  const started = new Map(eventsOf(run, 'tool.started').map(({ data }) => [data.call_id, data.input]));
+  return toolCallsOf(eventsOf(run, 'message.assistant').at(-1)?.data.parts ?? [])
+    .filter(({ call_id }) => !completed.has(call_id))
+    .map((call) => ({
+      ...call,
+      input: started.get(call.call_id) ?? call.input,
+      started: started.has(call.call_id),
+    }));
+}

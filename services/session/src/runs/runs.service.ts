@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import {
+  type AcceptedRun,
+  type NewEvent,
+  newId,
+  noUsage,
+  ownerOf,
+  type Run,
+  type RunRequest,
+  type Scope,
+  scopeOf,
+  textOf,
+  toParts,
+  workerSignals,
+} from '@tenon/contracts';
+import { currentTrace, sha256 } from '@tenon/runtime';
+import { Worker } from '../worker/worker.ts';
+import { Feed } from './feed.ts';
+import { toRun } from './run-row.ts';
+import { RunsStore } from './runs.store.ts';
+
+@Injectable()
+export class RunsService {
+  constructor(
+    private readonly store: RunsStore,
+    private readonly worker: Worker,
+    private readonly feed: Feed,
+    private readonly bus: Bus,
+  ) {}
+
+  /** Once this returns, the input is durable, and some worker will answer it. */
+  async accept(request: RunRequest): Promise<AcceptedRun> {
+    const { caller, session_id, work, idempotencyKey } = request;
+    const { run, created, interrupted, events, claim } = await this.store.accept(scopeOf(caller), {
+      session: session_id,
+      run: {
+        id: newId('run'),
+        kind: 'tool' in work ? 'tool' : 'agent',
+        caller,
+        trace: currentTrace(),
+        usage: noUsage,
+      },
+      event: inputEvent(request),
+      when_busy: 'tool' in work ? 'queue' : work.when_busy,
+      idempotency: idempotencyKey
+        ? {
+            owner: ownerOf(caller),
+            key: idempotencyKey,
+            request_hash: sha256(JSON.stringify([session_id, work])),
+          }
+        : null,
+      claim: this.worker.hasRoom,
+    });
+
+    this.feed.stored(caller.tenant, events);
+    if (interrupted) this.bus.publish(workerSignals, { type: 'cancel', session_id, run_id: interrupted });
+    if (claim) this.worker.start(claim);
+    const started = claim?.run.id === run.id;
+    if (created && !started) this.feed.wakeWorkers();
+    return { run: toRun(started ? claim.run : run), after: run.after_seq, created };
+  }
+
+  /** A running run ends a moment later, when its worker has stopped it. */
+  async cancel(scope: Scope, id: string): Promise<Run> {
+    const { run, events } = await this.store.cancel(scope, id);
+    this.feed.stored(scope.tenant, events);
+    if (run.status === 'running')
+      this.bus.publish(workerSignals, { type: 'cancel', session_id: run.session_id, run_id: id });
+    if (events.length > 0) this.feed.wakeWorkers();
+    return toRun(run);
+  }
+}
+
+/** A direct tool call enters the history as the call that a model would have made. */
+function inputEvent({ caller, work }: RunRequest): NewEvent {
+  const message_id = newId('msg');
+  if ('tool' in work) {
+    const call = { type: 'tool_call', call_id: newId('call'), name: work.tool, input: work.input } as const;
+    return { type: 'message.assistant', data: { message_id, text: '', parts: [call] } };
+  }
+  const parts = toParts(work.input);
+  return { type: 'message.user', data: { message_id, text: textOf(parts), parts, user: caller.user } };
+}

@@ -1,0 +1,14 @@
+import type { Owner } from '@tenon/contracts';
+import type { Rows } from '@tenon/database';
+
+/** A session's row, from Prisma or as JSON from a SQL function. */
+export type SessionRow = Omit<Rows.Session, 'owner' | 'created_at' | 'updated_at'> & {
+  owner: Owner;
+  created_at: Date | string;
+  updated_at: Date | string;
+};
+
+/** A session without a named workspace has one of its own. No chosen name can hold a colon. */
+export function ownWorkspace(sessionId: string): string {
+  return `session:${sessionId}`;
+}

@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import {
+  type Caller,
+  type forkSession,
+  type InputOf,
+  type NewEvent,
+  newId,
+  type NewSession,
+  ownerOf,
+  qualifyModel,
+  scopeOf,
+  type Session,
+  textOf,
+  toParts,
+  type updateSession,
+  workerSignals,
+} from '@tenon/contracts';
+import { WorkspacesService } from '../workspaces/workspaces.service.ts';
+import { SessionsStore, toSession } from './sessions.store.ts';
+
+@Injectable()
+export class SessionsService {
+  constructor(
+    private readonly store: SessionsStore,
+    private readonly workspaces: WorkspacesService,
+    private readonly bus: Bus,
+  ) {}
+
+  async create(caller: Caller, { messages, group, ...fields }: NewSession): Promise<Session> {
+    const session = {
+      ...fields,
+      id: newId('ses'),
+      owner: ownerOf(caller, group),
+      model: await this.qualify(caller, fields.model),
+    };
+    return this.store.create(scopeOf(caller), session, messages.map(toSeedEvent));
+  }
+
+  async update(caller: Caller, id: string, changes: InputOf<typeof updateSession>['body']): Promise<Session> {
+    return this.store.update(scopeOf(caller), id, {
+      ...changes,
+      model: await this.qualify(caller, changes.model),
+    });
+  }
+
+  async delete(caller: Caller, id: string): Promise<void> {
+    const { active_run_id } = await this.store.delete(scopeOf(caller), id);
+    if (active_run_id)
+      this.bus.publish(workerSignals, { type: 'cancel', session_id: id, run_id: active_run_id });
+  }
+
+  async fork(caller: Caller, id: string, options: InputOf<typeof forkSession>['body']): Promise<Session> {
+    const scope = scopeOf(caller);
+    const fork = await this.store.fork(scope, id, options);
+    try {
+      if (fork.workspace === null) await this.workspaces.copy({ ...fork, id }, fork);
+    } catch (error) {
+      await this.store.delete(scope, fork.id);
+      throw error;
+    }
+    return toSession(fork);
+  }
+
+  private async qualify(
+    { tenant }: Caller,
+    model: string | null | undefined,
+  ): Promise<string | null | undefined> {
+    return model ? this.bus.call(qualifyModel, { tenant, model, field: 'model' }) : model;
+  }
+}
+
+function toSeedEvent({ role, content }: NewSession['messages'][number]): NewEvent {
+  const parts = toParts(content);
+  const message = { message_id: newId('msg'), text: textOf(parts) };
+  if (role === 'user') return { type: 'message.user', data: { ...message, parts } };
+  return { type: 'message.assistant', data: { ...message, parts: [{ type: 'text', text: message.text }] } };
+}

@@ -1,0 +1,89 @@
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import {
+  copyWorkspace,
+  findExecutor,
+  type Plane,
+  removeWorkspace,
+  TenonError,
+  type WorkspaceRef,
+} from '@tenon/contracts';
+import { randomToken, repeat } from '@tenon/runtime';
+import { ownWorkspace, type SessionRow } from '../sessions/session-row.ts';
+import { type WorkspaceName, type WorkspaceRow, WorkspacesStore } from './workspaces.store.ts';
+
+export interface OpenWorkspace {
+  ref: WorkspaceRef;
+  /** The call options that reach its executor. */
+  at: { plane: Plane; address: string };
+}
+
+/** Knows which executor holds which workspace. */
+@Injectable()
+export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
+  /** A run's row of its session lives as long as the run, so a run looks its workspace up once. */
+  private readonly opened = new WeakMap<SessionRow, OpenWorkspace>();
+  private stopRemoving?: () => Promise<void>;
+
+  constructor(
+    private readonly store: WorkspacesStore,
+    private readonly bus: Bus,
+  ) {}
+
+  onModuleInit(): void {
+    this.stopRemoving = repeat('removing workspaces', 5000, () => this.removeDiscarded());
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.stopRemoving?.();
+  }
+
+  /** A workspace is made at its first use, on any executor of the tenant's plane, and stays there. */
+  async open(session: SessionRow, plane: Plane): Promise<OpenWorkspace> {
+    const known = this.opened.get(session);
+    if (known) return known;
+    const name = nameOf(session);
+    const row =
+      (await this.store.find(name)) ??
+      (await this.create(name, plane, await this.bus.call(findExecutor, null, { plane })));
+    if (row.plane !== plane) {
+      throw new TenonError(
+        'conflict',
+        'This workspace was made before the tenant’s tools moved. Use a new session or workspace.',
+      );
+    }
+    const workspace = locate(name.tenant, row);
+    this.opened.set(session, workspace);
+    return workspace;
+  }
+
+  async copy(from: SessionRow, to: SessionRow): Promise<void> {
+    const source = await this.store.find(nameOf(from));
+    if (!source) return;
+    const target = await this.create(nameOf(to), source.plane, source.executor);
+    const { ref, at } = locate(from.tenant_id, source);
+    await this.bus.call(copyWorkspace, { ...ref, to: target.id }, at);
+  }
+
+  private create(name: WorkspaceName, plane: Plane, executor: string): Promise<WorkspaceRow> {
+    return this.store.create(name, { id: randomToken().slice(0, 32), plane, executor });
+  }
+
+  /** One whose executor is away stays on the list for the next pass. */
+  private async removeDiscarded(): Promise<void> {
+    const removals = (await this.store.discarded()).map(async (row) => {
+      const { ref, at } = locate(row.tenant_id, row);
+      await this.bus.call(removeWorkspace, ref, at);
+      await this.store.forget(row.tenant_id, row.id);
+    });
+    await Promise.allSettled(removals);
+  }
+}
+
+function nameOf({ tenant_id, owner, workspace, id }: SessionRow): WorkspaceName {
+  return { tenant: tenant_id, owner, name: workspace ?? ownWorkspace(id) };
+}
+
+function locate(tenant: string, { id, plane, executor }: WorkspaceRow): OpenWorkspace {
+  return { ref: { tenant, workspace: id }, at: { plane, address: executor } };
+}

@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import type { Owner, Plane } from '@tenon/contracts';
+import { Database, tenantOnly } from '@tenon/database';
+
+export interface WorkspaceRow {
+  id: string;
+  plane: Plane;
+  executor: string;
+}
+
+export interface WorkspaceName {
+  tenant: string;
+  owner: Owner;
+  name: string;
+}
+
+@Injectable()
+export class WorkspacesStore {
+  constructor(private readonly database: Database) {}
+
+  find({ tenant, owner, name }: WorkspaceName): Promise<WorkspaceRow | null> {
+    return this.database.call({ tenant, owners: [owner] }, 'open_workspace', { owner, name });
+  }
+
+  /** Of two proposals for one name, the first wins, and both callers get it. */
+  create({ tenant, owner, name }: WorkspaceName, proposed: WorkspaceRow): Promise<WorkspaceRow> {
+    return this.database.call({ tenant, owners: [owner] }, 'open_workspace', { owner, name, proposed });
+  }
+
+  discarded(): Promise<(WorkspaceRow & { tenant_id: string })[]> {
+    return this.database.lookup('workspaces_to_remove');
+  }
+
+  async forget(tenant: string, id: string): Promise<void> {
+    await this.database.transaction(tenantOnly(tenant), (tx) =>
+      tx.discardedWorkspace.deleteMany({ where: { id } }),
+    );
+  }
+}
