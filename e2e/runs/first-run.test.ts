@@ -12,11 +12,12 @@ const writeThenRead = steps(
   ({ results }) => `The file says: ${results[0]}`,
 );
 
+const toolRound = ['message.assistant', 'tool.started', 'tool.completed'];
 const storedTypes = [
   'message.user',
   'run.started',
-  ...['message.assistant', 'tool.started', 'tool.completed'],
-  ...['message.assistant', 'tool.started', 'tool.completed'],
+  ...toolRound,
+  ...toolRound,
   'message.assistant',
   'run.completed',
 ];

@@ -4,9 +4,10 @@ import { type Failure, type Plane, type ServiceName, TenonError } from '@tenon/c
 import { inSpan, pause, toFailure } from '@tenon/runtime';
 import type { Msg } from 'nats';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { type Frame, FrameReader, type Head } from './frames.ts';
 import type { CallContext } from './handle.ts';
 import { liveness, subjects } from './subjects.ts';
-import { type Frame, FrameReader, type Head, type Wire } from './wire.ts';
+import type { Wire } from './wire.ts';
 
 export interface ServerIdentity {
   service: ServiceName;

@@ -1,9 +1,10 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { ChunkOf, InputOf, OutputOf, Procedure, Topic } from '@tenon/contracts';
 import { inSpan, randomToken } from '@tenon/runtime';
+import { FrameReader } from './frames.ts';
 import { type CallOptions, OutgoingCalls } from './outgoing-calls.ts';
 import { subjects } from './subjects.ts';
-import { FrameReader, type Wire } from './wire.ts';
+import type { Wire } from './wire.ts';
 
 /** How a control-plane service calls the others, and broadcasts. The tenant plane only answers. */
 export class Bus {

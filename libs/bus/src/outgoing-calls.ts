@@ -13,8 +13,9 @@ import {
 import { currentTrace, randomToken } from '@tenon/runtime';
 import type { Msg } from 'nats';
 import type { z } from 'zod';
+import { type Frame, FrameReader } from './frames.ts';
 import { liveness, subjects } from './subjects.ts';
-import { type Frame, FrameReader, type Wire } from './wire.ts';
+import type { Wire } from './wire.ts';
 
 export interface CallOptions<Chunk = never> {
   /** Required for a service of the tenant plane. */

@@ -14,9 +14,9 @@ const BusVariables = z.object({
   TENON_NATS_CREDENTIAL: z.string().transform(parseCredential).optional(),
 });
 
-export function openWire(environment: Environment, name: string): Promise<Wire> {
+export function openWire(environment: Environment): Promise<Wire> {
   const { TENON_NATS_URL, TENON_NATS_CREDENTIAL } = environment.read(BusVariables);
-  return Wire.open(TENON_NATS_URL, `tenon-${name}`, TENON_NATS_CREDENTIAL);
+  return Wire.open(TENON_NATS_URL, TENON_NATS_CREDENTIAL);
 }
 
 /** Hands every error to the transport, which sends its code. Nest's default would hide it. */
@@ -33,7 +33,7 @@ export async function startOnBus(
   identity: ServerIdentity,
   environment: Environment,
 ): Promise<RunningService> {
-  const wire = await openWire(environment, identity.service);
+  const wire = await openWire(environment);
   const bus = identity.plane ? [] : [new Bus(wire)];
   const app = await NestFactory.createMicroservice<MicroserviceOptions>(
     rootModule(module, environment, ...bus),

@@ -1,9 +1,12 @@
-import { v7 } from 'uuid';
 import { z } from 'zod';
 
-/** Ids sort by creation time, so that an id serves as a list's cursor. */
+let lastTick = 0;
+
+/** Ids sort by creation time, so that one serves as a list's cursor. Within a process, the order is strict. */
 export function newId(prefix: string): string {
-  return `${prefix}_${v7().replaceAll('-', '')}`;
+  lastTick = Math.max(Date.now() * 1000, lastTick + 1);
+  const random = crypto.randomUUID();
+  return `${prefix}_${lastTick.toString(36).padStart(11, '0')}${random.slice(0, 8)}${random.slice(-8)}`;
 }
 
 export const Id = z.string().min(1).max(256);

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 
-export type ControlService = 'gateway' | 'session' | 'model-router';
-export type TenantService = 'tool-executor';
+export type ControlService = 'gateway' | 'session' | 'model-router' | 'memory' | 'scheduler';
+export type TenantService = 'tool-executor' | 'mcp-proxy';
 export type ServiceName = ControlService | TenantService;
 
 /** One request and answer over the bus, with any number of chunks before the answer. */

@@ -1,7 +1,8 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Scope } from '@tenon/contracts';
-import { Environment, log, SetupError, sha256 } from '@tenon/runtime';
+import { Environment, log, SetupError } from '@tenon/runtime';
+import { Pool } from 'pg';
 import { z } from 'zod';
 import { translateError } from './errors.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
@@ -20,9 +21,6 @@ const DatabaseVariables = z.object({
   TENON_DATABASE_POOL: z.coerce.number().int().min(1).default(10),
 });
 
-/** Marks the statements that are prepared. Prisma's own vary too much for that. */
-const prepared = '/* prepared */';
-
 /** A scope that sees what every user and group of a tenant owns. For background and admin work only. */
 export function acrossOwners(tenant: string): Scope {
   return { tenant, owners: ['*' as 'tenant'] };
@@ -36,33 +34,31 @@ export function tenantOnly(tenant: string): Scope {
 /** The only way to Postgres. Every query runs inside a scope, which row-level security enforces. */
 @Injectable()
 export class Database implements OnModuleInit, OnApplicationShutdown {
+  private readonly pool: Pool;
   private readonly prisma: PrismaClient;
+  private readonly statementNames = new Map<string, string>();
 
   constructor(environment: Environment) {
     const { TENON_DATABASE_URL, TENON_DATABASE_POOL } = environment.read(DatabaseVariables);
-    const adapter = new PrismaPg(
-      {
-        connectionString: TENON_DATABASE_URL,
-        max: TENON_DATABASE_POOL,
-        connectionTimeoutMillis: 10_000,
-        idleTimeoutMillis: 60_000,
-        // Prisma sends and reads times as UTC without saying so.
-        options: '-c timezone=UTC -c jit=off',
-      },
-      {
-        statementNameGenerator: ({ sql }) => (sql.startsWith(prepared) ? sha256(sql).slice(0, 32) : ''),
-        onPoolError: (err) => log.warn({ err }, 'lost an idle Postgres connection'),
-      },
-    );
-    this.prisma = new PrismaClient({ adapter, transactionOptions: { maxWait: 10_000, timeout: 30_000 } });
+    this.pool = new Pool({
+      connectionString: TENON_DATABASE_URL,
+      max: TENON_DATABASE_POOL,
+      connectionTimeoutMillis: 10_000,
+      idleTimeoutMillis: 60_000,
+      // Prisma sends and reads times as UTC without saying so.
+      options: '-c timezone=UTC -c jit=off',
+    });
+    this.pool.on('error', ({ message }) => log.warn({ cause: message }, 'lost an idle Postgres connection'));
+    const transactionOptions = { maxWait: 10_000, timeout: 30_000 };
+    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool), transactionOptions });
   }
 
   async onModuleInit(): Promise<void> {
-    const [role] = await this.prisma.$queryRaw<{ name: string; bypasses: boolean }[]>`
-      select rolname::text as name,
-        rolsuper or rolbypassrls or pg_has_role((select relowner from pg_class where oid = to_regclass('tenants')), 'member')
-        as bypasses
-      from pg_roles where rolname = current_user`;
+    const { rows } = await this.pool.query<{ name: string; bypasses: boolean | null }>(`
+      select rolname as name, rolsuper or rolbypassrls
+        or pg_has_role((select relowner from pg_class where oid = to_regclass('tenants')), 'member') as bypasses
+      from pg_roles where rolname = current_user`);
+    const [role] = rows;
     if (role?.bypasses === false) return;
     throw new SetupError(
       role?.bypasses
@@ -71,15 +67,16 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     );
   }
 
-  onApplicationShutdown(): Promise<void> {
-    return this.prisma.$disconnect();
+  async onApplicationShutdown(): Promise<void> {
+    await this.prisma.$disconnect();
+    await this.pool.end();
   }
 
   /** Pass `tx` down, and make no model, tool or bus call inside: it holds a connection and its locks. */
   transaction<T>(scope: Scope, work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.prisma
       .$transaction(async (tx) => {
-        await tx.$executeRawUnsafe(`${prepared} select enter_scope($1, $2)`, scope.tenant, scope.owners);
+        await tx.$executeRaw`select enter_scope(${scope.tenant}, ${scope.owners})`;
         return work(tx);
       })
       .catch(translateError);
@@ -93,31 +90,54 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     });
   }
 
-  /** Runs a SQL function as a whole transaction in one round trip, and returns its JSON. For the hot path. */
+  /**
+   * Runs a SQL function as a whole transaction in one round trip, and returns its JSON. For the hot path:
+   * it is prepared, and skips Prisma, which would double its cost in this process.
+   */
   call<Result = void>(scope: Scope, name: string, args: Arguments = {}): Promise<Result> {
     // CASE fixes the order: the scope is set before the function runs.
-    const sql = `select case when enter_scope($1, $2) then ${invocation(name, args, 3)} end as result`;
-    return query<Result>(this.prisma, sql, [scope.tenant, scope.owners, ...values(args)]).catch(
-      translateError,
-    );
+    const sql = `select case when enter_call($1, $2) then ${invocation(name, args, 3)} end as result`;
+    return this.prepared(sql, [scope.tenant, scope.owners, ...values(args)]);
   }
 
-  /** Runs one of the few SECURITY DEFINER functions that look across tenants. */
+  /** Runs one of the few functions that look across tenants. */
   lookup<Result>(name: string, args: Arguments = {}): Promise<Result> {
-    return callIn<Result>(this.prisma, name, args).catch(translateError);
+    return this.prepared(`select ${invocation(name, args, 1)} as result`, values(args));
   }
 
   async ping(): Promise<void> {
-    await this.prisma.$queryRaw`select 1`.catch(translateError);
+    await this.pool.query('select').catch(translateError);
+  }
+
+  private async prepared<Result>(text: string, parameters: unknown[]): Promise<Result> {
+    const name = this.statementNames.get(text) ?? `tenon_${this.statementNames.size}`;
+    this.statementNames.set(text, name);
+    // Not pool.query, which would close the connection after every refusal.
+    const client = await this.pool.connect().catch(translateError);
+    const ignore = (): void => {};
+    try {
+      return resultOf(
+        (await client.on('error', ignore).query<Returned>({ name, text, values: parameters })).rows,
+      );
+    } catch (error) {
+      return translateError(error);
+    } finally {
+      client.off('error', ignore).release();
+    }
   }
 }
 
 /** Runs a SQL function inside an open transaction. */
-export function callIn<Result = void>(tx: Transaction, name: string, args: Arguments = {}): Promise<Result> {
-  return query<Result>(tx, `select ${invocation(name, args, 1)} as result`, values(args));
+export async function callIn<Result = void>(
+  tx: Transaction,
+  name: string,
+  args: Arguments = {},
+): Promise<Result> {
+  return resultOf(
+    await tx.$queryRawUnsafe<Returned[]>(`select ${invocation(name, args, 1)} as result`, ...values(args)),
+  );
 }
 
-/** The result comes as text: JSON.parse is much faster than Prisma's own walk over a JSON column. */
 function invocation(name: string, args: Arguments, first: number): string {
   const named = Object.keys(args).map((key, index) => `p_${key} => $${first + index}`);
   return `${name}(${named.join(', ')})::text`;
@@ -129,11 +149,11 @@ function values(args: Arguments): unknown[] {
   );
 }
 
-async function query<Result>(client: Transaction, sql: string, parameters: unknown[]): Promise<Result> {
-  const [row] = await client.$queryRawUnsafe<{ result: string | null }[]>(
-    `${prepared} ${sql}`,
-    ...parameters,
-  );
+interface Returned {
+  result: string | null;
+}
+
+function resultOf<Result>([row]: Returned[]): Result {
   return JSON.parse(row?.result || 'null') as Result;
 }
 

@@ -29,7 +29,7 @@ const passingMessages = /Connection terminated|timeout exceeded when trying to c
 export function translateError(error: unknown): never {
   if (error instanceof TenonError || !(error instanceof Error)) throw error;
   const { code = '', message = '', meta, cause: direct } = error as PrismaError;
-  const cause = meta?.driverAdapterError?.cause ?? direct ?? {};
+  const cause = meta?.driverAdapterError?.cause ?? direct ?? { originalCode: code, originalMessage: message };
 
   if (cause.originalCode === 'TN000') {
     const [, refusal, text = ''] = /^(\w+): (.*)$/s.exec(cause.originalMessage ?? '') ?? [];

@@ -5,3 +5,4 @@ export * from './package-root.ts';
 export * from './service.ts';
 export * from './telemetry.ts';
 export * from './timers.ts';
+export * from './part.ts';

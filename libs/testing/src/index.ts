@@ -6,3 +6,4 @@ export * from './test-database.ts';
 export * from './test-tenon.ts';
 export * from './provider/script.ts';
 export * from './provider/scripted-provider.ts';
+export * from './owned.ts';

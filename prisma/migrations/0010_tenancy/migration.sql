@@ -92,7 +92,7 @@ create table document_revisions (
 call protect_tenant_table('document_revisions');
 
 create table audit_entries (
-  tenant_id text not null references tenants on delete cascade,
+  tenant_id text not null,
   id text not null,
   at timestamptz not null default now(),
   actor jsonb not null,

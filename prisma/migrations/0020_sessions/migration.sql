@@ -1,5 +1,6 @@
+-- Busy tables have no foreign key to `tenants`: every insert would take a share of one row's lock.
 create table sessions (
-  tenant_id text not null references tenants on delete cascade,
+  tenant_id text not null,
   id text not null,
   owner text not null,
   agent text not null,

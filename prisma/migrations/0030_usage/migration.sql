@@ -1,6 +1,6 @@
 -- One row for each request sent to a provider, priced when it was made.
 create table usage_records (
-  tenant_id text not null references tenants on delete cascade,
+  tenant_id text not null,
   id text not null,
   at timestamptz not null default now(),
   provider text not null,

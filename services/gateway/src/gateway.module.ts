@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
+import { Jobs } from '@tenon/jobs';
+import { joinParts, type Part } from '@tenon/runtime';
 import { TenancyModule } from '@tenon/tenancy';
 import { Authenticator } from './access/authenticator.ts';
 import { KeysController } from './access/keys.controller.ts';
@@ -7,7 +9,12 @@ import { KeysStore } from './access/keys.store.ts';
 import { UsersController } from './access/users.controller.ts';
 import { AuditController } from './audit/audit.controller.ts';
 import { AuditStore } from './audit/audit.store.ts';
+import { compatiblePart } from './compatible/compatible.part.ts';
+import { filesPart } from './files/files.part.ts';
+import { hooksPart } from './hooks/hooks.part.ts';
 import { Router } from './http/router.ts';
+import { limitsPart } from './limits/limits.part.ts';
+import { mcpPart } from './mcp/mcp.part.ts';
 import { HealthController } from './reference/health.controller.ts';
 import { ReferenceController } from './reference/reference.controller.ts';
 import { RunStreams } from './runs/run-streams.ts';
@@ -17,8 +24,7 @@ import { SecretsController } from './tenants/secrets.controller.ts';
 import { SettingsController } from './tenants/settings.controller.ts';
 import { TenantsController } from './tenants/tenants.controller.ts';
 
-@Module({
-  imports: [DiscoveryModule, TenancyModule],
+const core: Part = {
   controllers: [
     AuditController,
     HealthController,
@@ -31,6 +37,11 @@ import { TenantsController } from './tenants/tenants.controller.ts';
     TenantsController,
     UsersController,
   ],
-  providers: [AuditStore, Authenticator, KeysStore, Router, RunStreams],
+  providers: [AuditStore, Authenticator, Jobs, KeysStore, Router, RunStreams],
+};
+
+@Module({
+  imports: [DiscoveryModule, TenancyModule],
+  ...joinParts([core, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart]),
 })
 export class GatewayModule {}

@@ -10,7 +10,7 @@ import { sendError, UnroutedRequests } from './http/errors.ts';
 
 export const start: StartService = async (environment) => {
   const { TENON_HOST, TENON_PORT } = environment.read(GatewayAddress);
-  const wire = await openWire(environment, 'gateway');
+  const wire = await openWire(environment);
   const bus = new Bus(wire);
   const adapter = new FastifyAdapter({
     bodyLimit: limits.bodyBytes,

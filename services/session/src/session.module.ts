@@ -1,26 +1,32 @@
 import { Module } from '@nestjs/common';
 import { Jobs } from '@tenon/jobs';
+import { joinParts } from '@tenon/runtime';
 import { TenancyModule } from '@tenon/tenancy';
 import { AgentsController } from './agents/agents.controller.ts';
-import { featureProviders } from './features/features.ts';
+import { contextPart } from './context/context.part.ts';
+import { featuresOf, type SessionPart } from './features/features.ts';
+import { Redaction } from './features/redaction.ts';
+import { filesPart } from './files/files.part.ts';
+import { mcpPart } from './mcp/mcp.part.ts';
+import { memoryPart } from './memory/memory.part.ts';
+import { permissionsPart } from './permissions/permissions.part.ts';
 import { Feed } from './runs/feed.ts';
 import { RunsController } from './runs/runs.controller.ts';
 import { RunsService } from './runs/runs.service.ts';
 import { RunsStore } from './runs/runs.store.ts';
+import { schedulesPart } from './schedules/schedules.part.ts';
 import { SessionsController } from './sessions/sessions.controller.ts';
 import { SessionsService } from './sessions/sessions.service.ts';
 import { SessionsStore } from './sessions/sessions.store.ts';
+import { webPart } from './web/web.part.ts';
 import { LeasesStore } from './worker/leases.store.ts';
 import { RunDriver } from './worker/run-driver.ts';
 import { Worker } from './worker/worker.ts';
-import { WorkspacesService } from './workspaces/workspaces.service.ts';
-import { WorkspacesStore } from './workspaces/workspaces.store.ts';
+import { workspacesPart } from './workspaces/workspaces.part.ts';
 
-@Module({
-  imports: [TenancyModule],
+const core: SessionPart = {
   controllers: [AgentsController, RunsController, SessionsController],
   providers: [
-    ...featureProviders,
     Feed,
     Jobs,
     LeasesStore,
@@ -30,8 +36,22 @@ import { WorkspacesStore } from './workspaces/workspaces.store.ts';
     SessionsService,
     SessionsStore,
     Worker,
-    WorkspacesService,
-    WorkspacesStore,
   ],
-})
+  features: [Redaction],
+};
+
+/** At each of the loop's points, features take their turns in this order. Redaction sees a result last. */
+const parts = [
+  workspacesPart,
+  filesPart,
+  webPart,
+  mcpPart,
+  memoryPart,
+  schedulesPart,
+  contextPart,
+  permissionsPart,
+  core,
+];
+
+@Module({ imports: [TenancyModule], ...joinParts([...parts, featuresOf(parts)]) })
 export class SessionModule {}

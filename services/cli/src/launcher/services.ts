@@ -7,11 +7,11 @@ interface Service {
 }
 
 /** In the order in which they start. The gateway is last, so that nothing is missing once it answers. */
-export const services: Record<ServiceName, Service> = {
+export const services = {
   'tool-executor': { plane: 'tenant', load: () => import('@tenon/tool-executor') },
   'model-router': { plane: 'control', load: () => import('@tenon/model-router') },
   session: { plane: 'control', load: () => import('@tenon/session') },
   gateway: { plane: 'control', load: () => import('@tenon/gateway') },
-};
+} as Record<ServiceName, Service>;
 
 export const serviceNames = Object.keys(services) as ServiceName[];

@@ -71,7 +71,7 @@ async function startApart(supervisor: Supervisor, variables: PlaneVariables): Pr
   };
   const behindGateway = serviceNames.filter((name) => name !== 'gateway');
   behindGateway.forEach(start);
-  const wire = await openWire(new Environment(variables.control), 'launcher');
+  const wire = await openWire(new Environment(variables.control));
   const bus = new Bus(wire);
   for (const name of behindGateway) {
     await supervisor.untilReady(name, () =>

@@ -39,12 +39,19 @@ export class EventStream {
 
   end(): void {
     this.open();
+    // Node would send the closing chunk ahead of what is still corked.
+    if (this.response.writableCorked) this.response.uncork();
     this.response.end();
   }
 
   private send(text: string): Promise<void> | undefined {
     if (this.response.writableEnded || this.response.destroyed) return undefined;
     this.open();
+    if (!this.response.writableCorked) {
+      // What arrives in one turn of the event loop leaves in one packet.
+      this.response.cork();
+      setImmediate(() => this.response.writableEnded || this.response.uncork());
+    }
     if (this.response.write(text)) return undefined;
     return new Promise((resolve) => {
       const stalled = setTimeout(() => this.response.destroy(), stalledClientMs);

@@ -1,16 +1,22 @@
-import type { Provider, Type } from '@nestjs/common';
+import type { Type } from '@nestjs/common';
+import type { Part } from '@tenon/runtime';
 import type { Feature } from '../loop/feature.ts';
-import { Redaction } from './redaction.ts';
-import { WorkspaceTools } from './workspace-tools.ts';
 
-/** At each of the loop's points, features take their turns in this order. */
-const inOrder: Type<Feature>[] = [WorkspaceTools, Redaction];
+export interface SessionPart extends Part {
+  /** Provided too, and attached to the loop. */
+  features?: Type<Feature>[];
+}
 
 export class Features {
   constructor(readonly all: readonly Feature[]) {}
 }
 
-export const featureProviders: Provider[] = [
-  ...inOrder,
-  { provide: Features, inject: inOrder, useFactory: (...all: Feature[]) => new Features(all) },
-];
+export function featuresOf(parts: readonly SessionPart[]): Part {
+  const inject = parts.flatMap((part) => part.features ?? []);
+  return {
+    providers: [
+      ...inject,
+      { provide: Features, inject, useFactory: (...all: Feature[]) => new Features(all) },
+    ],
+  };
+}

@@ -14,7 +14,7 @@ import { whileUnavailable } from '@tenon/runtime';
 import type { Feature, Setup } from '../loop/feature.ts';
 import type { RunContext } from '../loop/run.ts';
 import { defineTool, type Tool } from '../loop/tool.ts';
-import { WorkspacesService } from '../workspaces/workspaces.service.ts';
+import { WorkspacesService } from './workspaces.service.ts';
 
 /** How long a call waits for its executor to come back. */
 const executorRestartMs = 120_000;

@@ -1,0 +1,3 @@
+import type { SessionPart } from '../features/features.ts';
+
+export const mcpPart: SessionPart = {};
