@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
 import { documentApi } from './documents.ts';
+import { AgentFeatures } from './features.ts';
 import { ModelRef } from './providers.ts';
 
 export const AgentSpec = z.strictObject({
@@ -19,6 +20,7 @@ export const AgentSpec = z.strictObject({
       max_output_tokens: z.int().min(1).max(1_000_000).default(8192),
     })
     .prefault({}),
+  features: AgentFeatures.default({}),
 });
 export type AgentSpec = z.infer<typeof AgentSpec>;
 

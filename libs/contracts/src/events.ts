@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
+import { Compacted } from './context/compaction.ts';
+import { PromptFiles } from './context/prompt-file.ts';
 import { Failure } from './errors.ts';
 import { ById, Timestamp } from './ids.ts';
 import { AssistantPart, ToolResult, UserPart } from './messages.ts';
@@ -21,8 +23,15 @@ const stored = {
     epoch: z.string().optional(),
     stop_reason: StopReason.optional(),
     usage: Usage.optional(),
+    aside: z.boolean().optional().describe('Calls made while compacting. No part of the conversation.'),
   }),
   'context.added': z.object({ source: z.string(), text: z.string() }),
+  'context.frozen': z.object({ basis: z.string(), files: PromptFiles }),
+  'context.compacting': z.object({ instructions: z.string().optional() }),
+  'context.compacted': Compacted,
+  'session.rewound': z.object({
+    to_seq: z.int().nullable().describe('The conversation is again what it was after this event.'),
+  }),
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),
   'run.started': z.object({}),

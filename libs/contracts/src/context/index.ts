@@ -1,2 +1,3 @@
-// oxlint-disable-next-line unicorn/require-module-specifiers
-export {};
+export * from './compaction.ts';
+export * from './prompt-file.ts';
+export * from '../features.ts';

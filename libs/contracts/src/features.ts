@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { CompactionOptions } from './context/compaction.ts';
+
+/** What an agent's `features` can name. Each option has a default, so that `true` is enough to turn one on. */
+const catalogue = {
+  compaction: feature(CompactionOptions, true),
+  prompt_files: feature(z.strictObject({}), true),
+  skills: feature(z.strictObject({}), true),
+};
+
+type Catalogue = typeof catalogue;
+export type FeatureName = keyof Catalogue;
+export type FeatureOptions<Name extends FeatureName> = Catalogue[Name]['defaults'];
+export type AgentFeatures = { [Name in FeatureName]?: boolean | FeatureOptions<Name> };
+
+function feature<Options>(
+  options: z.ZodType<Options>,
+  onByDefault: boolean,
+): { schema: z.ZodType; defaults: Options; onByDefault: boolean } {
+  const schema = z.union([z.boolean(), options]).optional();
+  return {
+    schema: schema.describe(onByDefault ? 'On unless false.' : 'Off unless set.'),
+    defaults: options.parse({}),
+    onByDefault,
+  };
+}
+
+export const AgentFeatures = z
+  .strictObject(Object.fromEntries(Object.entries(catalogue).map(([name, { schema }]) => [name, schema])))
+  .describe('For each feature: false, true, or its options.') as z.ZodType<AgentFeatures, AgentFeatures>;
+
+/** Undefined when the feature is off. */
+export function featureOptions<Name extends FeatureName>(
+  agent: { features: AgentFeatures },
+  name: Name,
+): FeatureOptions<Name> | undefined {
+  const { defaults, onByDefault } = catalogue[name];
+  const chosen: boolean | FeatureOptions<Name> = agent.features[name] ?? onByDefault;
+  if (typeof chosen !== 'boolean') return chosen;
+  return chosen ? defaults : undefined;
+}
