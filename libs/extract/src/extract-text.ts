@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { messageOf, TenonError } from '@tenon/contracts';
+import { packageRoot } from '@tenon/runtime';
+import type { Piscina } from 'piscina';
+
+const timeLimitSeconds = 30;
+const threads = 2;
+
+export interface Source {
+  /** As in a Content-Type header, so it may name a charset. */
+  media_type: string;
+  bytes: Uint8Array;
+  /** Where it came from, to make a page's links absolute. */
+  url?: string;
+}
+
+export interface Extracted {
+  title?: string;
+  /** Markdown, for HTML. */
+  text: string;
+}
+
+let pool: Promise<Piscina<Source, Extracted>> | undefined;
+
+async function createPool(): Promise<Piscina<Source, Extracted>> {
+  const { Piscina } = await import('piscina');
+  return new Piscina({
+    filename: join(packageRoot, 'dist/extract.worker.js'),
+    minThreads: 0,
+    maxThreads: threads,
+    idleTimeout: 30_000,
+    resourceLimits: { maxOldGenerationSizeMb: 768 },
+  });
+}
+
+/** The readable text of HTML, PDF or plain text. Parsing runs in a thread that is ended if it takes too long or too much. */
+export async function extractText(source: Source, signal?: AbortSignal): Promise<Extracted> {
+  const tooSlow = AbortSignal.timeout(timeLimitSeconds * 1000);
+  try {
+    return await (
+      await (pool ??= createPool())
+    ).run(source, { signal: AbortSignal.any(signal ? [signal, tooSlow] : [tooSlow]) });
+  } catch (error) {
+    signal?.throwIfAborted();
+    const cause = tooSlow.aborted ? `it took more than ${timeLimitSeconds} s` : messageOf(error);
+    throw new TenonError('invalid_request', `No text could be read from this ${source.media_type}: ${cause}`);
+  }
+}
