@@ -20,11 +20,13 @@ export class Stage implements AsyncDisposable {
   private variables!: Variables;
   private readonly children: ChildProcess[] = [];
 
-  static async open(title: string, variables: Variables = {}): Promise<Stage> {
+  private constructor(private readonly flags: string[]) {}
+
+  static async open(title: string, variables: Variables = {}, flags: string[] = []): Promise<Stage> {
     console.log(
       `\n${title} (${availableParallelism()} cores, ${cpus()[0]?.model}, Node ${process.versions.node})`,
     );
-    const stage = new Stage();
+    const stage = new Stage(flags);
     const [port, providerPort] = [await getPort(), await getPort()];
     stage.url = `http://127.0.0.1:${port}`;
     stage.providerUrl = `http://127.0.0.1:${providerPort}/v1`;
@@ -44,7 +46,7 @@ export class Stage implements AsyncDisposable {
       ? ['--cpu-prof', `--cpu-prof-dir=${process.env.BENCH_PROFILE}`]
       : [];
     this.tenon = await this.node(
-      [...profile, join(packageRoot, 'bin/tenon.js'), 'up'],
+      [...profile, join(packageRoot, 'bin/tenon.js'), 'up', ...this.flags],
       'Tenon is ready',
       this.variables,
     );

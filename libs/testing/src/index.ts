@@ -7,3 +7,4 @@ export * from './test-tenon.ts';
 export * from './provider/script.ts';
 export * from './provider/scripted-provider.ts';
 export * from './owned.ts';
+export * from './test-nats.ts';
