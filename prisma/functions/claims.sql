@@ -68,9 +68,7 @@ begin
   if not found then return null; end if;
 
   -- Read before the tenant's lock is taken, since that is held until the commit.
-  select coalesce(json_agg(e), '[]') into v_history from (
-    select seq, type, run_id, data from events where session_id = s.id and type not like 'run.%' order by seq
-  ) e;
+  v_history := load_history(s.id, r.after_seq);
   select config_version into v_version from tenants where id = s.tenant_id;
 
   perform pg_advisory_xact_lock(hashtextextended('claim ' || s.tenant_id, 0));

@@ -14,7 +14,7 @@ export const Run = z
   .object({
     id: z.string(),
     session_id: z.string(),
-    kind: z.enum(['agent', 'tool']),
+    kind: z.enum(['agent', 'tool', 'compaction']),
     status: z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']),
     waiting_for: z.array(WaitReason),
     output: z.string().nullable().describe('The final text.'),
@@ -44,6 +44,12 @@ export const ToolWork = z.strictObject({
   input: z.record(z.string(), z.unknown()).default({}),
 });
 export type ToolWork = z.infer<typeof ToolWork>;
+
+export const CompactionWork = z.strictObject({
+  instructions: z.string().max(2000).optional().describe('What the summary should attend to.'),
+  when_busy: WhenBusy.extract(['queue', 'reject']).default('reject'),
+});
+export type CompactionWork = z.infer<typeof CompactionWork>;
 
 const delivery = {
   wait: z.boolean().default(false).describe('Answer 200 once the run has ended or needs the caller.'),
@@ -75,6 +81,14 @@ export const createToolRun = route({
   path: '/v1/sessions/{id}/tool-runs',
   summary: 'Call one of the agent’s tools, with no model',
   body: ToolWork.extend(delivery),
+});
+
+export const compactSession = route({
+  ...starting,
+  name: 'compactSession',
+  path: '/v1/sessions/{id}/compact',
+  summary: 'Replace the conversation that the model is sent with a summary',
+  body: CompactionWork.extend({ ...delivery, wait: delivery.wait.default(true) }),
 });
 
 const runs = { service: 'session', roles: allow.users, params: ById } as const;
@@ -118,7 +132,7 @@ export const cancelRun = route({
 export interface RunRequest {
   caller: Caller;
   session_id: string;
-  work: AgentWork | ToolWork;
+  work: AgentWork | ToolWork | CompactionWork;
   idempotencyKey?: string;
 }
 

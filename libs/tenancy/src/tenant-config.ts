@@ -21,6 +21,8 @@ export class TenantConfig {
   readonly id: string;
   readonly code: string;
   readonly version: number;
+  /** Grows with each change to a skill or a prompt file. 0 if there has never been one. */
+  readonly guidanceVersion: number;
   readonly tenant: TenantSpec;
   readonly settings: Settings;
   readonly plane: Plane;
@@ -37,6 +39,7 @@ export class TenantConfig {
     this.id = row.id;
     this.code = row.code;
     this.version = row.config_version;
+    this.guidanceVersion = row.guidance_version;
     this.tenant = TenantSpec.parse(row.spec);
     this.plane = this.tenant.namespace ? `t.${row.id}` : 'pool';
     this.settings = this.all(settingsKind).get(settingsName) ?? Settings.parse({});

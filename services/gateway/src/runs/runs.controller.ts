@@ -4,6 +4,7 @@ import {
   acceptRun,
   type Caller,
   cancelRun,
+  compactSession,
   createRun,
   createToolRun,
   endsRun,
@@ -47,6 +48,11 @@ export class RunsController {
     return this.start(input, exchange);
   }
 
+  @Respond(compactSession)
+  compact(input: InputOf<typeof compactSession>, exchange: Exchange): Promise<Run | undefined> {
+    return this.start(input, exchange);
+  }
+
   @Respond(getRun)
   async get({ caller, params, query }: InputOf<typeof getRun>, exchange: Exchange): Promise<Run> {
     const run = await this.streams.read(caller, params.id);
@@ -71,7 +77,7 @@ export class RunsController {
   }
 
   private async start(
-    input: InputOf<typeof createRun | typeof createToolRun>,
+    input: InputOf<typeof createRun | typeof createToolRun | typeof compactSession>,
     exchange: Exchange,
   ): Promise<Run | undefined> {
     const { caller, params, idempotencyKey } = input;

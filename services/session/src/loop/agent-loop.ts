@@ -39,6 +39,10 @@ async function step(
   setup: Setup,
   features: readonly Feature[],
 ): Promise<Outcome | undefined> {
+  for (const feature of features) {
+    const outcome = await feature.perform?.(run, setup);
+    if (outcome) return outcome;
+  }
   const { max_steps } = run.agent.limits;
   if (eventsOf(run, 'message.assistant').length >= max_steps) {
     throw new TenonError(

@@ -1,5 +1,5 @@
 import type { ModelAnswer, Prompt, TenonError, ToolResult, WaitReason } from '@tenon/contracts';
-import type { RunContext } from './run.ts';
+import type { Outcome, RunContext } from './run.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 /** What the model is given for the whole run. Any change to it starts a new epoch. */
@@ -22,6 +22,8 @@ type Maybe<T> = T | undefined | Promise<T | undefined>;
 export interface Feature {
   /** Each time a worker takes up the run. */
   beforeRun?(run: RunContext, setup: Setup): Maybe<void>;
+  /** Does the work of a run that is not a turn of the conversation, such as a compaction on request. */
+  perform?(run: RunContext, setup: Setup): Maybe<Outcome>;
   /** Before the prompt is built from the history. To tell the model something, record `context.added`. */
   beforeModel?(run: RunContext, setup: Setup): Maybe<void>;
   /** True if it has mended the cause, so that the model should be called again. */

@@ -1,7 +1,43 @@
-import { type Message, toolCallsOf, type ToolCallPart, type ToolResult } from '@tenon/contracts';
+import {
+  type Compacted,
+  type Message,
+  toolCallsOf,
+  type ToolCallPart,
+  type ToolResult,
+} from '@tenon/contracts';
 import type { HistoryEvent, RunContext } from './run.ts';
 
 const missing: ToolResult = { status: 'unknown', output: 'This call has no recorded result.' };
+
+/** What is left of a history after its rewinds and its latest compaction. */
+export interface Standing {
+  /** Stands for all that came before `events`. */
+  compacted?: Compacted;
+  events: HistoryEvent[];
+  /** The number of the latest compaction or rewind, each of which starts an epoch. */
+  mark?: number;
+}
+
+/** Walks back from the end. A rewind jumps over what it voided, so one rewind can undo another. */
+export function standing(history: readonly HistoryEvent[]): Standing {
+  const found: Standing = { events: [] };
+  let upTo = Infinity;
+  for (const event of history.toReversed()) {
+    const seq = event.seq ?? Infinity;
+    if (seq > upTo) continue;
+    if (seq <= (found.compacted?.through_seq ?? 0)) break;
+
+    if (event.type === 'context.compacted') {
+      found.compacted ??= event.data;
+      found.mark ??= seq;
+    } else if (event.type === 'session.rewound' && event.data.to_seq !== null) {
+      upTo = event.data.to_seq;
+      found.mark ??= seq;
+    } else found.events.push(event);
+  }
+  found.events.reverse();
+  return found;
+}
 
 /**
  * The conversation that a model is sent. Each tool call is followed at once by exactly one result,

@@ -7,6 +7,7 @@ import type {
   NewEvent,
   NewLiveEvent,
   Prompt,
+  Run,
   Scope,
   WaitReason,
 } from '@tenon/contracts';
@@ -26,7 +27,7 @@ export type Outcome =
 /** All that the loop and its features know of the world. */
 export interface RunContext {
   readonly id: string;
-  readonly kind: 'agent' | 'tool';
+  readonly kind: Run['kind'];
   readonly session: SessionRow;
   /** Who sent the input. */
   readonly caller: Caller;
@@ -50,4 +51,6 @@ export interface RunContext {
   emit(event: NewLiveEvent): void;
   /** Calls the session's model, streams its answer to clients, and records it. */
   answer(prompt: Prompt): Promise<ModelAnswer>;
+  /** Calls a model on the side, by default the session's. The run pays, but nothing is shown or recorded. */
+  consult(prompt: Prompt, model?: string): Promise<ModelAnswer>;
 }

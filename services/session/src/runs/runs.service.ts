@@ -36,7 +36,7 @@ export class RunsService {
       session: session_id,
       run: {
         id: newId('run'),
-        kind: 'tool' in work ? 'tool' : 'agent',
+        kind: 'tool' in work ? 'tool' : 'input' in work ? 'agent' : 'compaction',
         caller,
         trace: currentTrace(),
         usage: noUsage,
@@ -74,6 +74,7 @@ export class RunsService {
 
 /** A direct tool call enters the history as the call that a model would have made. */
 function inputEvent({ caller, work }: RunRequest): NewEvent {
+  if (!('input' in work)) return { type: 'context.compacting', data: { instructions: work.instructions } };
   const message_id = newId('msg');
   if ('tool' in work) {
     const call = { type: 'tool_call', call_id: newId('call'), name: work.tool, input: work.input } as const;

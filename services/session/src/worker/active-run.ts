@@ -11,6 +11,7 @@ import {
   type NewEvent,
   type NewLiveEvent,
   type Prompt,
+  type Run,
   type Scope,
   textOf,
 } from '@tenon/contracts';
@@ -28,7 +29,7 @@ const routerRestartMs = 60_000;
 /** Connects the loop to its lease, the model router and the session's followers. */
 export class ActiveRun implements RunContext {
   readonly id: string;
-  readonly kind: 'agent' | 'tool';
+  readonly kind: Run['kind'];
   readonly caller: Caller;
   readonly scope: Scope;
   readonly signal: AbortSignal;
@@ -108,23 +109,30 @@ export class ActiveRun implements RunContext {
     }
   }
 
+  async consult(prompt: Prompt, model?: string): Promise<ModelAnswer> {
+    const answer = await this.callRouter(prompt, undefined, model);
+    this.lease.spend(answer.usage);
+    return answer;
+  }
+
   /** The router retries the provider. The call is repeated here only if the router itself vanished. */
-  private callRouter(prompt: Prompt, live: LiveAnswer): Promise<ModelAnswer> {
+  private callRouter(prompt: Prompt, live?: LiveAnswer, model?: string): Promise<ModelAnswer> {
     const request: ModelRequest = {
       caller: this.caller,
       config_version: this.config.version,
-      model: this.session.model ?? this.agent.model ?? null,
+      model: model ?? this.session.model ?? this.agent.model ?? null,
       prompt,
       origin: { agent: this.agent.name, session_id: this.session.id, run_id: this.id },
     };
     const onChunk = (chunks: ModelChunk[]): void => {
+      if (!live) return;
       for (const chunk of chunks) {
         if (chunk.type === 'reset') this.restart(live);
         else this.emit(live.add(chunk));
       }
     };
     return whileUnavailable({ forMs: routerRestartMs, signal: this.signal }, () => {
-      this.restart(live);
+      if (live) this.restart(live);
       return this.bus.call(callModel, request, { signal: this.signal, timeoutMs: Infinity, onChunk });
     });
   }
