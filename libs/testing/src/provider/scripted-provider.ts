@@ -4,14 +4,24 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Json } from '../json.ts';
 import { anthropicFormat } from './anthropic-format.ts';
+import {
+  type Embedder,
+  embedWords,
+  objectionToEmbedding,
+  renderEmbeddings,
+  textsToEmbed,
+} from './embeddings.ts';
 import { openAiFormat } from './openai-format.ts';
 import type { Asked, Protocol, Refusal, Script, Vendor } from './script.ts';
+
+export { type Embedder, embedWords, wordVector } from './embeddings.ts';
 
 export const providerKey = 'sk-scripted-provider-key';
 
 const formats = { openai: openAiFormat, anthropic: anthropicFormat };
 const protocolOfPath: Record<string, Protocol> = {
   'v1/chat/completions': 'openai',
+  'v1/embeddings': 'openai',
   'v1/messages': 'anthropic',
 };
 
@@ -22,6 +32,10 @@ export interface Endpoint {
   vendor?: Vendor;
   /** The requests that were valid. */
   requests: Asked[];
+  /** Answers /v1/embeddings. Replace it to script the vectors. */
+  embedder: Embedder;
+  /** The texts of each valid embedding request. */
+  embedded: string[][];
   /** What was wrong with the others. */
   objections: string[];
 }
@@ -52,6 +66,8 @@ export class ScriptedProvider {
       script,
       vendor,
       requests: [],
+      embedder: embedWords,
+      embedded: [],
       objections: [],
     };
     this.endpoints.push(endpoint);
@@ -81,13 +97,18 @@ export class ScriptedProvider {
     const format = formats[protocol];
     const source = await text(request);
     const body: Json = JSON.parse(source);
+    const embeds = path === 'v1/embeddings';
     const objection = hasLoneSurrogate(source)
       ? 'the body is not valid JSON: a lone surrogate'
-      : format.objection(body, endpoint.vendor);
+      : embeds
+        ? objectionToEmbedding(body)
+        : format.objection(body, endpoint.vendor);
     if (objection) {
       endpoint.objections.push(objection);
       return refuse(response, protocol, { status: 400, message: objection });
     }
+
+    if (embeds) return embed(endpoint, body, response);
 
     const hungUp = new AbortController();
     response.on('close', () => response.writableEnded || hungUp.abort());
@@ -116,6 +137,15 @@ export class ScriptedProvider {
     }
     response.end();
   }
+}
+
+async function embed(endpoint: Endpoint, body: Json, response: ServerResponse): Promise<void> {
+  const texts = textsToEmbed(body);
+  endpoint.embedded.push(texts);
+  const vectors = await endpoint.embedder(texts, body);
+  if ('status' in vectors) return refuse(response, 'openai', vectors);
+  response.writeHead(200, { 'content-type': 'application/json' });
+  response.end(JSON.stringify(renderEmbeddings(vectors, body)));
 }
 
 /** JSON.stringify escapes a surrogate only when it stands alone. */

@@ -5,6 +5,7 @@ import {
   type ModelAnswer,
   type ModelChunk,
   type ModelRequest,
+  type Prompt,
   TenonError,
 } from '@tenon/contracts';
 import { Egress } from '@tenon/egress';
@@ -32,9 +33,12 @@ export class CallsService {
   ) {}
 
   async call(request: ModelRequest, signal: AbortSignal, emit: Emit): Promise<ModelAnswer> {
-    const config = await this.configs.at(request.caller.tenant, request.config_version);
+    const { caller, config_version } = request;
+    const config = await (config_version
+      ? this.configs.at(caller.tenant, config_version)
+      : this.configs.latest(caller.tenant));
     const target = chooseTarget(config, request.model);
-    const outgoing = protocols[target.provider.protocol].request(target, request.prompt);
+    const outgoing = protocols[target.provider.protocol].request(target, request.prompt as Prompt);
 
     for (let attempt = 1; ; attempt++) {
       try {

@@ -19,7 +19,7 @@ export function anthropicUrl(base: string): URL {
 export function anthropicRequest({ provider, id, ref }: Target, prompt: Prompt): ProviderRequest {
   const body: Anthropic.MessageCreateParamsStreaming = {
     model: id,
-    max_tokens: prompt.max_output_tokens,
+    max_tokens: prompt.max_output_tokens ?? 8192,
     stream: true,
     ...(prompt.system && { system: prompt.system }),
     ...(prompt.tools.length > 0 && {
