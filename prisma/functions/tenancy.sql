@@ -20,7 +20,7 @@ begin
   return (select tenant_id from keys where hash = p_hash);
 end $$;
 
--- A key with its tenant's status and the user that it acts for. Only the tenant's id is looked up across tenants.
+-- A key with its tenant's status and limits, and the user that it acts for. Only the tenant's id is looked up across tenants.
 create or replace function find_key(p_hash text, p_user text) returns json language plpgsql as $$
 begin
   perform enter_scope(coalesce(tenant_of_key(p_hash), ''), '{}');
@@ -28,6 +28,10 @@ begin
     select json_build_object(
       'key', k,
       'tenant_status', (select spec ->> 'status' from tenants where id = k.tenant_id),
+      'tenant_limits', (select spec -> 'limits' from tenants where id = k.tenant_id),
+      'user_limits', (
+        select body -> 'user_limits' from documents where tenant_id = k.tenant_id and kind = 'settings' and name = 'tenant'
+      ),
       'user', (select u from users u where id = coalesce(p_user, k.user_id))
     ) from keys k where hash = p_hash
   );

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { allow, TenantRole } from './caller.ts';
 import { ById, Timestamp } from './ids.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
+import { Limits } from './routing/limits.ts';
 import { ByTenantCode } from './tenants.ts';
 import { UserId } from './users.ts';
 
@@ -11,6 +12,7 @@ export const KeySpec = z
     user: UserId.optional().describe('The one user that the key acts for. A member key needs it.'),
     name: z.string().max(200).optional(),
     expires_at: Timestamp.optional(),
+    ...Limits.shape,
   })
   .refine((key) => key.role !== 'member' || key.user, {
     path: ['user'],
@@ -26,6 +28,7 @@ export const Key = z
     name: z.string().nullable(),
     expires_at: Timestamp.nullable(),
     created_at: Timestamp,
+    ...Limits.shape,
   })
   .meta({ id: 'Key' });
 export type Key = z.infer<typeof Key>;

@@ -71,8 +71,12 @@ export interface Passthrough {
   protocol: ProviderSpec['protocol'];
   /** Body fields. None can change the model, the prompt, the output cap or the number of answers. */
   fields?: Record<string, unknown>;
-  /** Tools in the protocol's own shape, such as those that the provider runs itself. */
-  tools?: Record<string, unknown>[];
+  /** The client's own, sent in place of the prompt's, for when they hold what a prompt cannot. */
+  verbatim?: { messages?: unknown[]; system?: unknown; tools?: unknown[] };
+  /** Names what cannot be translated. No provider of the other protocol may then answer. */
+  only?: string;
+  /** Of these, only anthropic-beta is sent. */
+  headers?: Record<string, string>;
 }
 
 /** Each is sent in the shape of the protocol that answers, and overrides the catalogue's setting. */

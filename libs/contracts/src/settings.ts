@@ -3,6 +3,7 @@ import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
+import { Limits } from './routing/limits.ts';
 
 export const Settings = z
   .strictObject({
@@ -14,6 +15,7 @@ export const Settings = z
         judge: ModelRef.nullable().default(null),
       })
       .prefault({}),
+    user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
   })
   .meta({ id: 'Settings' });
 export type Settings = z.infer<typeof Settings>;

@@ -4,6 +4,7 @@ import { HostPattern } from './hosts.ts';
 import { Name, Timestamp } from './ids.ts';
 import type { Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
+import { Limits } from './routing/limits.ts';
 
 export const TenantCode = z
   .string()
@@ -23,7 +24,7 @@ export const TenantSpec = z.strictObject({
     .max(200)
     .default([])
     .describe('Private hosts that this tenant may reach.'),
-  limits: z.strictObject({ concurrent_runs: z.int().min(1).max(100_000).default(64) }).prefault({}),
+  limits: Limits.extend({ concurrent_runs: z.int().min(1).max(100_000).default(64) }).prefault({}),
 });
 export type TenantSpec = z.infer<typeof TenantSpec>;
 

@@ -17,6 +17,7 @@ import { operatorOf, UsersStore } from '@tenon/tenancy';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { AuditStore } from '../audit/audit.store.ts';
+import { type Rate, RateLimiter } from '../limits/rate-limiter.ts';
 import { KeysStore } from './keys.store.ts';
 
 const AdminVariables = z.object({ TENON_ADMIN_KEY: z.string().min(16, 'Use at least 16 random characters') });
@@ -39,6 +40,12 @@ export function credentialOf(headers: IncomingHttpHeaders): Credential {
   };
 }
 
+interface Identity {
+  caller: Caller;
+  /** The narrowest first. */
+  rates: Rate[];
+}
+
 interface Watcher {
   credential: Credential;
   caller: Caller;
@@ -49,7 +56,7 @@ interface Watcher {
 @Injectable()
 export class Authenticator implements OnModuleInit, OnModuleDestroy {
   private readonly adminHash: Buffer;
-  private readonly callers = new LRUCache<string, Promise<Caller>>({ max: 50_000, ttl: trustMs });
+  private readonly callers = new LRUCache<string, Promise<Identity>>({ max: 50_000, ttl: trustMs });
   private readonly watchers = new Set<Watcher>();
   private stopWatching?: () => Promise<void>;
 
@@ -58,6 +65,7 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
     private readonly keys: KeysStore,
     private readonly users: UsersStore,
     private readonly audit: AuditStore,
+    private readonly limiter: RateLimiter,
     private readonly bus: Bus,
   ) {
     this.adminHash = Buffer.from(sha256(environment.read(AdminVariables).TENON_ADMIN_KEY));
@@ -75,9 +83,9 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
       watcher.revoke(new TenonError('unavailable', 'The gateway is stopping. Reconnect.'));
   }
 
-  /** Identifies the caller and checks its role. `action` is what the audit says if an admin acts as a user. */
+  /** Identifies the caller and checks its role and rate. `action` is what the audit says if an admin acts as a user. */
   async admit(credential: Credential, { roles }: Pick<RouteSpec, 'roles'>, action: string): Promise<Caller> {
-    const caller = await this.identify(credential);
+    const { caller, rates } = await this.identify(credential);
     if (roles !== 'anyone' && !roles.includes(caller.role)) {
       const hint = caller.role === 'platform' ? ' The platform admin key works under /admin/v1 only.' : '';
       throw new TenonError(
@@ -85,6 +93,7 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
         `This takes the role ${roles.join(' or ')}, and the key has ${caller.role}.${hint}`,
       );
     }
+    for (const rate of rates) await this.limiter.count(caller.tenant, rate);
     if (caller.role === 'admin' && credential.user)
       await this.audit.append(caller, 'user.act_as', credential.user, { action });
     return caller;
@@ -97,19 +106,19 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
     return () => this.watchers.delete(watcher);
   }
 
-  private async identify({ key, user }: Credential, { createUser = true } = {}): Promise<Caller> {
+  private async identify({ key, user }: Credential, { createUser = true } = {}): Promise<Identity> {
     if (!key) throw new TenonError('unauthenticated', 'Send a key as "Authorization: Bearer KEY".');
     const hash = sha256(key.trim());
-    if (timingSafeEqual(Buffer.from(hash), this.adminHash)) return operatorOf('');
+    if (timingSafeEqual(Buffer.from(hash), this.adminHash)) return { caller: operatorOf(''), rates: [] };
     const cacheKey = user === undefined ? hash : `${hash} ${user}`;
     const cached = this.callers.get(cacheKey);
     if (cached) return cached;
-    const caller = this.load(hash, user, createUser);
-    if (createUser) this.callers.set(cacheKey, caller);
-    return caller;
+    const identity = this.load(hash, user, createUser);
+    if (createUser) this.callers.set(cacheKey, identity);
+    return identity;
   }
 
-  private async load(hash: string, actingFor: string | undefined, createUser: boolean): Promise<Caller> {
+  private async load(hash: string, actingFor: string | undefined, createUser: boolean): Promise<Identity> {
     const found = await this.keys.findByHash(hash, actingFor);
     if (!found) throw new TenonError('unauthenticated', 'This key is not known, or has been revoked.');
     const { key, tenant_status } = found;
@@ -123,13 +132,21 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
     if (userId !== key.user_id && (key.user_id !== null || role === 'auditor')) {
       throw new TenonError('forbidden', 'X-Tenon-User: this key cannot act for another user.');
     }
-    let user: Pick<User, 'groups' | 'status'> | null = found.user;
+    let user: Pick<User, 'groups' | 'status' | 'limits'> | null = found.user;
     if (userId !== null && !user) {
       if (!createUser) throw new TenonError('unauthenticated', 'This user has been removed.');
       user = await this.users.ensure(key.tenant_id, userId);
     }
     if (user?.status === 'suspended') throw new TenonError('forbidden', 'This user is suspended.');
-    return { tenant: key.tenant_id, role, user: userId, groups: user?.groups ?? [], key: key.id };
+
+    const userRate = user?.limits.requests_per_minute ?? found.user_limits?.requests_per_minute;
+    const rates = [
+      { of: 'user', id: userId, perMinute: userId === null ? undefined : userRate },
+      { of: 'key', id: key.id, perMinute: key.limits.requests_per_minute },
+      { of: 'tenant', id: key.tenant_id, perMinute: found.tenant_limits.requests_per_minute },
+    ].filter((rate): rate is Rate => rate.perMinute !== undefined);
+    const caller = { tenant: key.tenant_id, role, user: userId, groups: user?.groups ?? [], key: key.id };
+    return { caller, rates };
   }
 
   private async checkWatchers(): Promise<void> {
@@ -149,7 +166,7 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
 /** An outage revokes nothing. */
 function reasonToRevoke(before: Caller, now: unknown): TenonError | undefined {
   if (now instanceof TenonError) return now.code === 'unavailable' ? undefined : now;
-  if (now instanceof Error || before.groups.every((group) => (now as Caller).groups.includes(group)))
+  if (now instanceof Error || before.groups.every((group) => (now as Identity).caller.groups.includes(group)))
     return undefined;
   return new TenonError('forbidden', 'The user’s groups have changed. Reconnect.');
 }

@@ -4,6 +4,7 @@ import {
   type Caller,
   Key,
   type KeySpec,
+  type Limits,
   newId,
   type NewKey,
   notFound,
@@ -18,8 +19,11 @@ import { randomToken, sha256 } from '@tenon/runtime';
 import { UsersStore } from '@tenon/tenancy';
 
 interface FoundKey {
-  key: Omit<Rows.Key, 'expires_at'> & { expires_at: string | null };
+  key: Omit<Rows.Key, 'expires_at' | 'limits'> & { expires_at: string | null; limits: Limits };
   tenant_status: string;
+  tenant_limits: Limits;
+  /** For a user who has none. */
+  user_limits: Limits | null;
   user: User | null;
 }
 
@@ -31,16 +35,24 @@ export class KeysStore {
   ) {}
 
   /** Keys are long and random, so a fast hash is enough. */
-  create(caller: Caller, { user, ...spec }: KeySpec): Promise<NewKey> {
+  create(caller: Caller, { user, budget, requests_per_minute, ...spec }: KeySpec): Promise<NewKey> {
     if (spec.expires_at && new Date(spec.expires_at) <= new Date()) {
       throw new TenonError('invalid_request', 'expires_at: this time has already passed.');
     }
     const key = `tn_${randomToken()}`;
-    const data = { ...spec, tenant_id: caller.tenant, id: newId('key'), hash: sha256(key), user_id: user };
+    const limits = { budget, requests_per_minute };
+    const data = {
+      ...spec,
+      limits,
+      tenant_id: caller.tenant,
+      id: newId('key'),
+      hash: sha256(key),
+      user_id: user,
+    };
     return this.database.transaction(tenantOnly(caller.tenant), async (tx) => {
       if (user) await this.users.ensureIn(tx, caller.tenant, user);
       const row = await tx.key.create({ data });
-      await audit(tx, caller, 'key.create', row.id, { ...spec, user });
+      await audit(tx, caller, 'key.create', row.id, { ...spec, ...limits, user });
       return { ...toKey(row), key };
     });
   }
@@ -65,9 +77,10 @@ export class KeysStore {
   }
 }
 
-function toKey({ user_id, expires_at, created_at, ...row }: Rows.Key): Key {
+function toKey({ user_id, expires_at, created_at, limits, ...row }: Rows.Key): Key {
   return Key.parse({
     ...row,
+    ...(limits as Limits),
     user: user_id,
     expires_at: expires_at?.toISOString() ?? null,
     created_at: created_at.toISOString(),

@@ -1,3 +1,4 @@
 import type { Part } from '@tenon/runtime';
+import { RateLimiter } from './rate-limiter.ts';
 
-export const limitsPart: Part = {};
+export const limitsPart: Part = { providers: [RateLimiter] };
