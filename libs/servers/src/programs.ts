@@ -25,6 +25,11 @@ export function valkeyProgram(): string {
   return join(fromCondaForge('valkey-9', 'Valkey', ['valkey-server=9']), 'valkey-server');
 }
 
+/** The folder of what the sandbox is made of, and of the git that takes checkpoints. */
+export function sandboxBin(): string {
+  return fromCondaForge('sandbox-1', 'bubblewrap, Perl and git', ['bubblewrap', 'perl', 'git']);
+}
+
 /** conda-forge has no NATS. Debian's needs only libc, and can be unpacked without root. */
 export function natsProgram(): string {
   return findOnPath('nats-server') ?? join(cached('nats', unpackDebianNats), 'nats-server');

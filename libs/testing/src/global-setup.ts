@@ -2,7 +2,14 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { migrate } from '@tenon/database';
-import { natsProgram, type PostgresUrls, startPostgres, Supervisor, valkeyProgram } from '@tenon/servers';
+import {
+  natsProgram,
+  type PostgresUrls,
+  sandboxBin,
+  startPostgres,
+  Supervisor,
+  valkeyProgram,
+} from '@tenon/servers';
 import { Client } from 'pg';
 import type { TestProject } from 'vitest/node';
 
@@ -16,6 +23,7 @@ declare module 'vitest' {
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   natsProgram();
   valkeyProgram();
+  sandboxBin();
   const supervisor = new Supervisor(mkdtempSync(join(tmpdir(), 'tenon-test-')));
   const tearDown = async (): Promise<void> => {
     await supervisor.stop();

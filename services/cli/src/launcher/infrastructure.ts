@@ -2,7 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { issueCredential } from '@tenon/bus';
 import { log, type Variables } from '@tenon/runtime';
-import { keptKey, natsProgram, startNats, startPostgres, startValkey, type Supervisor } from '@tenon/servers';
+import {
+  keptKey,
+  natsProgram,
+  sandboxBin,
+  startNats,
+  startPostgres,
+  startValkey,
+  type Supervisor,
+} from '@tenon/servers';
 import { migrateDatabase } from './migrations.ts';
 
 export type PlaneVariables = Record<'control' | 'tenant', Variables>;
@@ -57,6 +65,7 @@ export async function prepareInfrastructure(
       ? await issueCredential(nats.accountSeed, 'pool')
       : given.TENON_NATS_CREDENTIAL,
     TENON_VOLUME: join(home, 'volume'),
+    TENON_SANDBOX_BIN: given.TENON_SANDBOX_BIN || sandboxBin(),
   };
   // With these, `tenon serve` adds a replica to a running home.
   for (const [name, variables] of Object.entries({ control, tenant })) {
