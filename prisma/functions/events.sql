@@ -1,4 +1,4 @@
--- Numbers events under the session's row lock, and keeps the tool ledger in step with them.
+-- Numbers events under the session's row lock, and keeps the tool ledger and approvals in step with them.
 create or replace function append_events(p_session text, p_run text, p_events json) returns void
 language plpgsql as $$
 declare
@@ -25,6 +25,8 @@ begin
       update tool_calls set status = coalesce(e.data ->> 'status', 'started')
         where run_id = p_run and id = e.data ->> 'call_id' and status in ('pending', 'started');
       if not found then raise exception 'tool call % is not open', e.data ->> 'call_id'; end if;
+    elsif e.type = 'approval.requested' then
+      perform open_approval(p_session, p_run, v_owner, e.data);
     end if;
   end loop;
 end $$;

@@ -17,6 +17,8 @@ declare
   c tool_calls;
 begin
   for c in select * from tool_calls where run_id = r.id and status in ('pending', 'started') order by id loop
+    -- In the loop, so that a run with no open call pays nothing for it.
+    perform cancel_approvals(r.id);
     perform append_event(r.session_id, r.id, 'tool.completed', json_build_object(
       'call_id', c.id,
       'name', c.name,
@@ -110,8 +112,8 @@ begin
     select * into r from runs where id = s.active_run_id;
   else
     -- The clock, not the transaction's start: the order of runs is the order in which they got the lock.
-    insert into runs (tenant_id, id, session_id, owner, position, after_seq, kind, caller, trace, usage, created_at)
-      values (s.tenant_id, r.id, s.id, s.owner, s.run_count, s.last_seq, r.kind, r.caller, r.trace, r.usage, clock_timestamp())
+    insert into runs (tenant_id, id, session_id, owner, position, after_seq, kind, caller, options, trace, usage, created_at)
+      values (s.tenant_id, r.id, s.id, s.owner, s.run_count, s.last_seq, r.kind, r.caller, r.options, r.trace, r.usage, clock_timestamp())
       returning * into r;
     v_created := true;
   end if;
@@ -129,14 +131,17 @@ end $$;
 
 -- A worker's only write: events, then perhaps new input or an outcome. Null if its lease is gone.
 -- A run does not complete while input waits for it: it takes that input and goes on.
+-- `p_start` ({events, audit, rules}) starts calls, unless the rules that they were judged by have changed.
 create or replace function advance_run(
   p_session text, p_run text, p_lease int, p_events json, p_usage json, p_revision int,
-  p_take_input boolean, p_outcome json
+  p_take_input boolean, p_outcome json, p_audit json default null, p_start json default null
 ) returns json language plpgsql as $$
 declare
   s sessions := lock_session(p_session);
   r runs;
   v_status text := p_outcome ->> 'status';
+  v_rules jsonb;
+  v_started boolean := false;
 begin
   select * into r from runs where id = p_run and lease = p_lease and lease_expires_at > clock_timestamp()
     for no key update;
@@ -145,6 +150,15 @@ begin
   r.agent_revision := p_revision;
 
   perform append_events(s.id, r.id, p_events);
+  if p_audit is not null then perform audit_run(r, p_audit); end if;
+  if p_outcome is null then
+    v_rules := jsonb_build_object('config_version', config_version(), 'permission_mode', s.permission_mode);
+  end if;
+  if (p_start -> 'rules')::jsonb = v_rules then
+    v_started := true;
+    perform audit_run(r, p_start -> 'audit');
+    perform append_events(s.id, r.id, p_start -> 'events');
+  end if;
   if p_take_input or v_status = 'completed' then
     if take_inbox(r) then v_status := null; end if;
   end if;
@@ -167,6 +181,8 @@ begin
   return json_build_object(
     'events', events_after(s.id, s.last_seq),
     'released', v_status is not null,
+    'started', v_started,
+    'rules', v_rules,
     'cancel_requested', r.cancel_requested,
     'others_queued', v_status is not null and any_queued()
   );

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { allow } from './caller.ts';
 import { documentApi } from './documents.ts';
 import { AgentFeatures } from './features.ts';
+import { AgentPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 
 export const AgentSpec = z.strictObject({
@@ -13,7 +14,7 @@ export const AgentSpec = z.strictObject({
     .max(500)
     .default(['*'])
     .describe('Tool names, in which * stands for any text.'),
-  permissions: z.strictObject({ mode: z.enum(['allow']).default('allow') }).prefault({}),
+  permissions: AgentPermissions.prefault({}),
   limits: z
     .strictObject({
       max_steps: z.int().min(1).max(10_000).default(50).describe('Model calls in one run.'),

@@ -3,9 +3,11 @@ import { allow } from './caller.ts';
 import { Compacted } from './context/compaction.ts';
 import { PromptFiles } from './context/prompt-file.ts';
 import { Failure } from './errors.ts';
+import { FileRef } from './files/files.ts';
 import { ById, Timestamp } from './ids.ts';
 import { AssistantPart, ToolResult, UserPart } from './messages.ts';
 import { StopReason, Usage } from './models.ts';
+import { approvalEvents } from './permissions/approvals.ts';
 import type { Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
 import { WaitReason } from './runs.ts';
@@ -15,7 +17,12 @@ const call = { call_id: z.string(), name: z.string() };
 
 /** The data of each event that is stored and numbered. */
 const stored = {
-  'message.user': z.object({ ...message, parts: z.array(UserPart), user: z.string().nullish() }),
+  'message.user': z.object({
+    ...message,
+    parts: z.array(UserPart),
+    user: z.string().nullish(),
+    files: z.array(FileRef).optional(),
+  }),
   'message.assistant': z.object({
     ...message,
     parts: z.array(AssistantPart),
@@ -34,6 +41,8 @@ const stored = {
   }),
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),
+  ...approvalEvents,
+  'file.sent': FileRef.extend({ call_id: z.string() }),
   'run.started': z.object({}),
   'run.waiting': z.object({ waiting_for: z.array(WaitReason) }),
   'run.completed': z.object({ output: z.string(), usage: Usage }),

@@ -129,10 +129,18 @@ export const cancelRun = route({
   response: Run,
 });
 
+/** What a service may say about a run that it starts. Stored with the run, for the loop's features to read. */
+export interface RunOptions {
+  /** Nobody is there to ask, so a call that needs an approval is denied. */
+  unattended?: boolean;
+  approval?: { require_admin?: boolean; ttl_seconds?: number };
+}
+
 export interface RunRequest {
   caller: Caller;
   session_id: string;
   work: AgentWork | ToolWork | CompactionWork;
+  options?: RunOptions;
   idempotencyKey?: string;
 }
 

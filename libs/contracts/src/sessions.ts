@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { allow } from './caller.ts';
 import { ById, Name, Timestamp } from './ids.ts';
 import { Content } from './messages.ts';
+import { SessionPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
 
@@ -22,6 +23,7 @@ export const Session = z
     user: z.string().nullable(),
     group: z.string().nullable(),
     workspace: z.string().nullable(),
+    permissions: SessionPermissions,
     metadata: Metadata,
     active_run_id: z.string().nullable(),
     last_seq: z.int(),
@@ -46,6 +48,7 @@ export const NewSession = z.strictObject({
   model: ModelRef.optional(),
   group: Name.optional().describe('Makes the session the group’s. The caller must be a member.'),
   workspace: Name.optional().describe('A named workspace, shared by the owner’s sessions that name it.'),
+  permissions: SessionPermissions.optional(),
   metadata: Metadata.default({}),
   messages: z.array(SeedMessage).max(10_000).default([]).describe('Seeds the history.'),
 });
@@ -88,7 +91,12 @@ export const updateSession = route({
   name: 'updateSession',
   method: 'PATCH',
   summary: 'Change a session; null clears a field',
-  body: z.strictObject({ title: Title.nullish(), model: ModelRef.nullish(), metadata: Metadata.optional() }),
+  body: z.strictObject({
+    title: Title.nullish(),
+    model: ModelRef.nullish(),
+    permissions: SessionPermissions.nullish(),
+    metadata: Metadata.optional(),
+  }),
   response: Session,
 });
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
+import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
 import { Limits } from './routing/limits.ts';
@@ -16,6 +17,7 @@ export const Settings = z
       })
       .prefault({}),
     user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
+    permissions: TenantPermissions.prefault({}).describe('These bind every agent and session.'),
   })
   .meta({ id: 'Settings' });
 export type Settings = z.infer<typeof Settings>;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Failure } from './errors.ts';
 import { Seq, type SessionEvent } from './events.ts';
 import { Id } from './ids.ts';
+import { ApprovalDecision } from './permissions/approvals.ts';
 import { route } from './route.ts';
 import { AgentWork } from './runs.ts';
 import { UserId } from './users.ts';
@@ -15,6 +16,7 @@ export const ClientFrame = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('subscribe'), id, session_id: Id, after: Seq.default(0) }),
   z.strictObject({ type: z.literal('unsubscribe'), id, session_id: Id }),
   z.strictObject({ type: z.literal('cancel'), id, run_id: Id }),
+  ApprovalDecision.extend({ type: z.literal('approval'), id, approval_id: Id }),
   z.strictObject({ type: z.literal('ping'), id }),
 ]);
 export type ClientFrame = z.infer<typeof ClientFrame>;
@@ -29,6 +31,7 @@ export const openSocket = route({
   name: 'openSocket',
   method: 'GET',
   path: '/v1/ws',
-  summary: 'Runs, events and cancel over a WebSocket; the key comes in a header or in the first frame',
+  summary:
+    'Runs, events, approvals and cancel over a WebSocket; the key comes in a header or in the first frame',
   roles: 'anyone',
 });

@@ -1,2 +1,2 @@
-// oxlint-disable-next-line unicorn/require-module-specifiers
-export {};
+export * from './approvals.ts';
+export * from './rules.ts';

@@ -5,6 +5,7 @@ import {
   type Caller,
   cancelRun,
   ClientFrame,
+  decideApproval,
   errorStatus,
   readJson,
   type ServerFrame,
@@ -102,6 +103,17 @@ export class SocketClient {
       case 'unsubscribe':
         this.unfollow(frame.session_id);
         return answer({});
+      case 'approval': {
+        const { type: _type, id: _id, approval_id, ...body } = frame;
+        return answer(
+          await this.bus.call(decideApproval, {
+            caller,
+            params: { id: approval_id },
+            query: undefined,
+            body,
+          }),
+        );
+      }
       case 'cancel':
         return answer(
           await this.bus.call(cancelRun, {

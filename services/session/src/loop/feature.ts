@@ -1,5 +1,5 @@
 import type { ModelAnswer, Prompt, TenonError, ToolResult, WaitReason } from '@tenon/contracts';
-import type { Outcome, RunContext } from './run.ts';
+import type { AuditNote, Outcome, RunContext } from './run.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 /** What the model is given for the whole run. Any change to it starts a new epoch. */
@@ -10,8 +10,11 @@ export interface Setup {
   tools: Tool[];
 }
 
-/** Answer the call without running it, park the run, or let the call go on with other input. */
-export type Verdict = { result: ToolResult } | { wait: WaitReason } | { input: ToolCall['input'] };
+/** Answer the call without running it, park the run, or let the call go on with other input. `audit` is written if it starts. */
+export type Verdict =
+  | { result: ToolResult }
+  | { wait: WaitReason }
+  | { input: ToolCall['input']; audit?: AuditNote };
 
 type Maybe<T> = T | undefined | Promise<T | undefined>;
 

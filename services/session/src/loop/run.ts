@@ -6,8 +6,10 @@ import type {
   ModelAnswer,
   NewEvent,
   NewLiveEvent,
+  PermissionMode,
   Prompt,
   Run,
+  RunOptions,
   Scope,
   WaitReason,
 } from '@tenon/contracts';
@@ -24,6 +26,26 @@ export type Outcome =
   | { status: 'waiting'; waiting_for: WaitReason[] }
   | { status: 'queued' };
 
+/** An audit entry. Its actor is the run's caller, and `details` must hold no secret. */
+export interface AuditNote {
+  action: string;
+  target: string;
+  details: object;
+}
+
+/** Changes whenever a call might be judged differently. */
+export interface RulesVersion {
+  config_version: number;
+  permission_mode: PermissionMode | null;
+}
+
+/** Calls that are cleared to start, with the rules that they were judged by. */
+export interface Start {
+  events: NewEvent[];
+  audit: AuditNote[];
+  rules: RulesVersion;
+}
+
 /** All that the loop and its features know of the world. */
 export interface RunContext {
   readonly id: string;
@@ -31,6 +53,7 @@ export interface RunContext {
   readonly session: SessionRow;
   /** Who sent the input. */
   readonly caller: Caller;
+  readonly options: RunOptions;
   /** Sees what the session's owner owns. */
   readonly scope: Scope;
   readonly config: TenantConfig;
@@ -38,11 +61,17 @@ export interface RunContext {
   /** Aborts on a cancel, and when this worker must let go of the run. */
   readonly signal: AbortSignal;
   readonly history: readonly HistoryEvent[];
+  /** As of the last commit, whereas `config` and `agent` stay as the run found them. */
+  readonly rulesVersion: RulesVersion;
 
   /** Adds an event to the history. It becomes durable with the next write. */
   record(event: NewEvent): void;
+  /** Adds an entry to the audit. It becomes durable with the next write. */
+  audit(note: AuditNote): void;
   /** Makes recorded events durable. Throws if the lease is gone, so call it before any effect. */
   commit(): Promise<void>;
+  /** Commits, and marks calls as started. False if the rules have changed, so that none did start. */
+  start(start: Start): Promise<boolean>;
   /** Commits, and takes in input that arrived meanwhile. Only between rounds. */
   takeInput(): Promise<void>;
   /** Commits and lets go of the run. False if new input arrived, so that the run goes on. */

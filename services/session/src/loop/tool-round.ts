@@ -1,12 +1,13 @@
-import { cleanJson, TenonError, type ToolResult, type WaitReason } from '@tenon/contracts';
+import { cleanJson, type NewEvent, TenonError, type ToolResult, type WaitReason } from '@tenon/contracts';
 import type { Feature } from './feature.ts';
 import { type OpenCall, openCalls } from './history.ts';
-import type { RunContext } from './run.ts';
+import type { AuditNote, RulesVersion, RunContext } from './run.ts';
 import type { Tool, ToolCall, ToolOutcome } from './tool.ts';
 
 interface Cleared {
   call: OpenCall;
   tool: Tool;
+  audit: AuditNote[];
 }
 
 const interrupted: ToolResult = {
@@ -16,7 +17,7 @@ const interrupted: ToolResult = {
 
 /** Takes the last answer's tool calls as far as they can go. Neighbouring reads run together, the rest in order. */
 export class ToolRound {
-  private readonly waitingFor: WaitReason[] = [];
+  private waitingFor: WaitReason[] = [];
 
   constructor(
     private readonly run: RunContext,
@@ -26,41 +27,49 @@ export class ToolRound {
 
   /** Returns what the calls that are still open wait for. */
   async play(): Promise<WaitReason[]> {
+    while (!(await this.playBy(this.run.rulesVersion))) this.waitingFor = [];
+    return this.waitingFor;
+  }
+
+  /** False if the rules changed meanwhile, so that the calls that have not started must be judged again. */
+  private async playBy(rules: RulesVersion): Promise<boolean> {
     const reads: Cleared[] = [];
     for (const call of openCalls(this.run)) {
       const cleared = await this.clear(call).catch((error: unknown) => this.toResult(error));
       if (!('tool' in cleared)) await this.settle(call, cleared);
       else if (cleared.tool.effect === 'read') reads.push(cleared);
-      else await this.execute(reads.splice(0)).then(() => this.execute([cleared]));
+      else if (!(await this.execute(reads.splice(0), rules)) || !(await this.execute([cleared], rules)))
+        return false;
     }
-    await this.execute(reads);
-    return this.waitingFor;
+    return this.execute(reads, rules);
   }
 
   private async clear(call: OpenCall): Promise<Cleared | ToolOutcome> {
     if (call.malformed) return { status: 'error', output: call.malformed.reason };
     const tool = this.tools.find(({ definition }) => definition.name === call.name);
-    if (call.started) return tool ? { call, tool } : interrupted;
+    if (call.started) return tool ? { call, tool, audit: [] } : interrupted;
     if (!tool) return { status: 'error', output: `There is no tool named "${call.name}".` };
 
     tool.check(call.input);
+    const audit: AuditNote[] = [];
     for (const feature of this.features) {
       const verdict = await feature.beforeTool?.(this.run, call, tool);
       if (!verdict) continue;
       if (!('input' in verdict)) return 'result' in verdict ? verdict.result : verdict;
       call = { ...call, input: verdict.input };
+      if (verdict.audit) audit.push(verdict.audit);
     }
-    return { call, tool };
+    return { call, tool, audit };
   }
 
-  private async execute(batch: Cleared[]): Promise<void> {
-    if (batch.length === 0) return;
+  private async execute(batch: Cleared[], rules: RulesVersion): Promise<boolean> {
+    if (batch.length === 0) return true;
     this.run.signal.throwIfAborted();
-    for (const { call_id, name, input, started } of batch.map(({ call }) => call)) {
-      if (!started) this.run.record({ type: 'tool.started', data: { call_id, name, input } });
-    }
+    const events = batch.flatMap(({ call: { call_id, name, input, started } }): NewEvent[] =>
+      started ? [] : [{ type: 'tool.started', data: { call_id, name, input } }],
+    );
     // The ledger says "started" before anything can happen, and a worker that lost its lease stops here.
-    await this.run.commit();
+    if (!(await this.run.start({ events, audit: batch.flatMap(({ audit }) => audit), rules }))) return false;
     const calls = batch.map(async (cleared) => {
       await this.settle(
         cleared.call,
@@ -69,6 +78,7 @@ export class ToolRound {
     });
     await Promise.allSettled(calls);
     await Promise.all(calls);
+    return true;
   }
 
   private async invoke({ call, tool }: Cleared): Promise<ToolOutcome> {

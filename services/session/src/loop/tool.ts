@@ -21,6 +21,12 @@ export type ToolOutcome = ToolResult | { wait: WaitReason };
 export interface Tool {
   definition: ToolDefinition;
   effect: ToolEffect;
+  /** Asks a person in every permission mode. */
+  alwaysAsks?: boolean;
+  /** Permitted like a read, since it changes only the session's own state. */
+  harmless?: boolean;
+  /** For a wrapper: the real call, which is what permission rules judge. */
+  judgedAs?(input: ToolCall['input']): { name: string; input: ToolCall['input']; effect?: ToolEffect };
   /** Throws a TenonError that names the field at fault. */
   check(input: ToolCall['input']): void;
   /** A thrown TenonError becomes a result with status `error`. */

@@ -1,4 +1,4 @@
-import type { Caller, Owner, Run } from '@tenon/contracts';
+import type { Caller, Owner, Run, RunOptions } from '@tenon/contracts';
 
 /** A run's row, as the SQL functions return it. */
 export interface RunRow extends Run {
@@ -6,6 +6,7 @@ export interface RunRow extends Run {
   owner: Owner;
   after_seq: number;
   caller: Caller;
+  options: RunOptions;
   trace: string | null;
   lease: number;
   recoveries: number;

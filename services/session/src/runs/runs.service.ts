@@ -38,6 +38,7 @@ export class RunsService {
         id: newId('run'),
         kind: 'tool' in work ? 'tool' : 'input' in work ? 'agent' : 'compaction',
         caller,
+        options: request.options ?? {},
         trace: currentTrace(),
         usage: noUsage,
       },

@@ -16,7 +16,7 @@ import { type RunRow, toRun } from './run-row.ts';
 
 export type Acceptance = {
   session: string;
-  run: Pick<RunRow, 'id' | 'kind' | 'caller' | 'usage'> & { trace?: string };
+  run: Pick<RunRow, 'id' | 'kind' | 'caller' | 'options' | 'usage'> & { trace?: string };
   event: NewEvent;
   when_busy: WhenBusy;
   idempotency: { owner: string; key: string; request_hash: string } | null;

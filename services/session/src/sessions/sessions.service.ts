@@ -16,6 +16,7 @@ import {
   type updateSession,
   workerSignals,
 } from '@tenon/contracts';
+import { SessionModes } from '../permissions/session-modes.ts';
 import { WorkspacesService } from '../workspaces/workspaces.service.ts';
 import { SessionsStore, toSession } from './sessions.store.ts';
 
@@ -24,22 +25,34 @@ export class SessionsService {
   constructor(
     private readonly store: SessionsStore,
     private readonly workspaces: WorkspacesService,
+    private readonly modes: SessionModes,
     private readonly bus: Bus,
   ) {}
 
-  async create(caller: Caller, { messages, group, ...fields }: NewSession): Promise<Session> {
+  async create(caller: Caller, { messages, group, permissions, ...fields }: NewSession): Promise<Session> {
+    if (permissions?.mode) await this.modes.check(caller.tenant, fields.agent, permissions.mode);
     const session = {
       ...fields,
       id: newId('ses'),
       owner: ownerOf(caller, group),
+      permission_mode: permissions?.mode,
       model: await this.qualify(caller, fields.model),
     };
     return this.store.create(scopeOf(caller), session, messages.map(toSeedEvent));
   }
 
-  async update(caller: Caller, id: string, changes: InputOf<typeof updateSession>['body']): Promise<Session> {
+  async update(
+    caller: Caller,
+    id: string,
+    { permissions, ...changes }: InputOf<typeof updateSession>['body'],
+  ): Promise<Session> {
+    if (permissions?.mode) {
+      const { agent } = await this.store.get(scopeOf(caller), id);
+      await this.modes.check(caller.tenant, agent, permissions.mode);
+    }
     return this.store.update(scopeOf(caller), id, {
       ...changes,
+      permission_mode: permissions && permissions.mode,
       model: await this.qualify(caller, changes.model),
     });
   }

@@ -79,6 +79,7 @@ export function toSession(row: SessionRow | Rows.Session): Session {
     model,
     ...describeOwner(row.owner),
     workspace,
+    permissions: { mode: row.permission_mode as SessionRow['permission_mode'] },
     metadata: row.metadata as Session['metadata'],
     active_run_id,
     last_seq,

@@ -12,13 +12,14 @@ import {
   type NewLiveEvent,
   type Prompt,
   type Run,
+  type RunOptions,
   type Scope,
   textOf,
 } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 import { eventsOf } from '../loop/history.ts';
-import type { HistoryEvent, Outcome, RunContext } from '../loop/run.ts';
+import type { AuditNote, HistoryEvent, Outcome, RulesVersion, RunContext, Start } from '../loop/run.ts';
 import type { Feed } from '../runs/feed.ts';
 import type { SessionRow } from '../sessions/session-row.ts';
 import type { Lease } from './lease.ts';
@@ -31,6 +32,7 @@ export class ActiveRun implements RunContext {
   readonly id: string;
   readonly kind: Run['kind'];
   readonly caller: Caller;
+  readonly options: RunOptions;
   readonly scope: Scope;
   readonly signal: AbortSignal;
   private streaming?: LiveAnswer;
@@ -48,6 +50,7 @@ export class ActiveRun implements RunContext {
     this.id = lease.run.id;
     this.kind = lease.run.kind;
     this.caller = lease.run.caller;
+    this.options = lease.run.options;
     this.scope = { tenant: session.tenant_id, owners: [session.owner] };
     this.signal = lease.signal;
     this.attempt = lease.run.lease * 1_000_000;
@@ -57,8 +60,20 @@ export class ActiveRun implements RunContext {
     return this.lease.history;
   }
 
+  get rulesVersion(): RulesVersion {
+    return this.lease.rules;
+  }
+
   record(event: NewEvent): void {
     this.lease.record(event);
+  }
+
+  audit(note: AuditNote): void {
+    this.lease.audit(note);
+  }
+
+  start(start: Start): Promise<boolean> {
+    return this.lease.start(start);
   }
 
   async commit(): Promise<void> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { NewEvent, Owner, StoredEvent, Usage } from '@tenon/contracts';
 import { Database } from '@tenon/database';
-import type { HistoryEvent, Outcome } from '../loop/run.ts';
+import type { AuditNote, HistoryEvent, Outcome, RulesVersion, Start } from '../loop/run.ts';
 import type { RunRow } from '../runs/run-row.ts';
 import type { SessionRow } from '../sessions/session-row.ts';
 
@@ -21,11 +21,16 @@ export type Progress = {
   revision: number | null;
   take_input: boolean;
   outcome: Outcome | null;
+  audit: AuditNote[] | null;
+  start: Start | null;
 };
 
 export interface Advanced {
   events: StoredEvent[];
   released: boolean;
+  started: boolean;
+  /** Null after a write with an outcome. */
+  rules: RulesVersion | null;
   cancel_requested: boolean;
   others_queued: boolean;
 }

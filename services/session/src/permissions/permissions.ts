@@ -1,0 +1,182 @@
+import { Injectable } from '@nestjs/common';
+import { agents, type EventData, newId, type ToolResult } from '@tenon/contracts';
+import { sha256 } from '@tenon/runtime';
+import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
+import type { Feature, Setup, Verdict } from '../loop/feature.ts';
+import { eventsOf } from '../loop/history.ts';
+import type { AuditNote, RunContext } from '../loop/run.ts';
+import type { Tool, ToolCall } from '../loop/tool.ts';
+import { ApprovalsStore } from './approvals.store.ts';
+import { decide, type Decision } from './policy/policy.ts';
+import { redactJson, summarise } from './redacted.ts';
+import { requestApproval } from './request-approval.ts';
+
+const defaultTtlSeconds = 3600;
+
+interface Judgement extends Decision {
+  /** The real tool, where the call goes through a wrapper. */
+  name: string;
+  config: TenantConfig;
+  requiresAdmin: boolean;
+  ttlSeconds: number;
+}
+
+/** Judges each call by the rules of that moment, and parks the run on those that need a person. */
+@Injectable()
+export class Permissions implements Feature {
+  constructor(
+    private readonly configs: ConfigsStore,
+    private readonly approvals: ApprovalsStore,
+  ) {}
+
+  beforeRun(run: RunContext, setup: Setup): void {
+    if (run.kind === 'tool') setup.tools.push(requestApproval);
+  }
+
+  async beforeTool(run: RunContext, asked: ToolCall, tool: Tool): Promise<Verdict> {
+    const { pending, approved } = approvalsOf(run, asked);
+    // Not judged again meanwhile: the decision, which may close the call, could be landing right now.
+    if (pending) return { wait: { type: 'approval', id: pending } };
+    const call = { ...asked, input: approved?.input ?? asked.input };
+    if (approved?.input) tool.check(call.input);
+
+    const judged = await this.judgeAfresh(run, call, tool);
+    const allowed = (reason: string): Verdict => ({
+      input: call.input,
+      audit: noteOf(call, { ...judged, outcome: 'allow', reason }),
+    });
+    if (judged.outcome === 'allow') return allowed(judged.reason);
+    if (judged.outcome === 'deny') return deny(run, call, judged);
+
+    if (approved && (approved.byAdmin || !judged.requiresAdmin))
+      return allowed(`Approved in ${approved.id}.`);
+    const grant = judged.grant && judged.config.redact(judged.grant);
+    if (grant && (await this.approvals.isGranted(run.scope, run.session.id, grant, judged.requiresAdmin)))
+      return allowed('Approved for the session.');
+    if (run.options.unattended)
+      return deny(run, call, {
+        ...judged,
+        reason: `${judged.reason} Nobody attends this run to approve it.`,
+      });
+    return ask(run, call, judged, hashOf(asked));
+  }
+
+  /** The model would otherwise take the result for that of the call that it made. */
+  afterTool(run: RunContext, call: ToolCall, result: ToolResult): ToolResult | undefined {
+    const edit = lastEdit(run, call);
+    if (!edit || run.kind === 'tool') return undefined;
+    return {
+      ...result,
+      output: `[The approver changed the input to ${JSON.stringify(edit)}]\n${result.output}`,
+    };
+  }
+
+  /** For a feature that makes a call of its own, where the run cannot wait. */
+  async wouldAllow(run: RunContext, call: Pick<ToolCall, 'name' | 'input'>, tool: Tool): Promise<boolean> {
+    return (await this.judge(run, call, tool)).outcome === 'allow';
+  }
+
+  /** A call's start is refused if the rules have changed. To stop a call takes a write to find that out. */
+  private async judgeAfresh(run: RunContext, call: ToolCall, tool: Tool): Promise<Judgement> {
+    const judged = await this.judge(run, call, tool);
+    if (judged.outcome === 'allow') return judged;
+    await run.commit();
+    return this.judge(run, call, tool);
+  }
+
+  private async judge(
+    run: RunContext,
+    call: Pick<ToolCall, 'name' | 'input'>,
+    tool: Tool,
+  ): Promise<Judgement> {
+    const { config_version, permission_mode } = run.rulesVersion;
+    const config = await this.configs.at(run.scope.tenant, config_version);
+    // The latest revision, or pinning an older one would be a way to loosen the rules.
+    const agent = (config.all(agents).get(run.agent.name) ?? run.agent).permissions;
+    const tenant = config.settings.permissions;
+    const {
+      name,
+      input,
+      effect = tool.effect,
+    } = tool.judgedAs?.(call.input) ?? { ...call, effect: undefined };
+    const decision = decide(
+      {
+        modes: permission_mode ? [agent.mode, permission_mode] : [agent.mode],
+        allow: [...tenant.allow, ...agent.allow],
+        ask: [...tenant.ask, ...agent.ask],
+        deny: [...tenant.deny, ...agent.deny],
+      },
+      { name, input, reads: effect === 'read' || tool.harmless === true, alwaysAsks: tool.alwaysAsks },
+    );
+    const { require_admin = false, ttl_seconds } = run.options.approval ?? {};
+    return {
+      ...decision,
+      reason: config.redact(decision.reason),
+      name,
+      config,
+      requiresAdmin: tenant.require_admin || agent.require_admin || require_admin,
+      ttlSeconds:
+        ttl_seconds ?? agent.approval_ttl_seconds ?? tenant.approval_ttl_seconds ?? defaultTtlSeconds,
+    };
+  }
+}
+
+interface CallApprovals {
+  pending?: string;
+  approved?: { id: string; byAdmin: boolean; input?: ToolCall['input'] };
+}
+
+/** Where a call's last approval stands. One that was denied or has expired closed its call. */
+function approvalsOf(run: RunContext, call: ToolCall): CallApprovals {
+  const request = eventsOf(run, 'approval.requested').findLast(({ data }) => data.call_id === call.call_id);
+  if (!request) return {};
+  const { approval_id: id, input_hash } = request.data;
+  const resolved = eventsOf(run, 'approval.resolved').find(({ data }) => data.approval_id === id);
+  if (!resolved) return { pending: id };
+  if (resolved.data.status !== 'allowed' || input_hash !== hashOf(call)) return {};
+  return { approved: { id, byAdmin: resolved.data.by?.role === 'admin', input: lastEdit(run, call) } };
+}
+
+function lastEdit(run: RunContext, { call_id }: ToolCall): ToolCall['input'] | undefined {
+  const edited = eventsOf(run, 'approval.resolved').findLast(
+    ({ data }) => data.call_id === call_id && data.input,
+  );
+  return edited?.data.input ?? undefined;
+}
+
+function hashOf({ name, input }: ToolCall): string {
+  return sha256(JSON.stringify([name, input]));
+}
+
+function deny(run: RunContext, call: ToolCall, judged: Judgement): Verdict {
+  run.audit(noteOf(call, { ...judged, outcome: 'deny' }));
+  return { result: { status: 'denied', output: `This call is not permitted. ${judged.reason}` } };
+}
+
+function ask(run: RunContext, call: ToolCall, judged: Judgement, input_hash: string): Verdict {
+  const { name, risk, reason, grant, config } = judged;
+  const data: EventData<'approval.requested'> = {
+    approval_id: newId('apr'),
+    call_id: call.call_id,
+    name,
+    input: redactJson(config, call.input),
+    input_hash,
+    risk,
+    reason,
+    grant: grant ? config.redact(grant) : null,
+    requires_admin: judged.requiresAdmin,
+    expires_at: new Date(Date.now() + judged.ttlSeconds * 1000).toISOString(),
+  };
+  run.record({ type: 'approval.requested', data });
+  run.audit(noteOf(call, judged, { approval_id: data.approval_id }));
+  return { wait: { type: 'approval', id: data.approval_id } };
+}
+
+function noteOf(
+  call: ToolCall,
+  { outcome, name, reason, risk, config }: Judgement,
+  more: object = {},
+): AuditNote {
+  const details = { tool: name, input: summarise(config, call.input), reason, risk, ...more };
+  return { action: `permission.${outcome}`, target: call.call_id, details };
+}

@@ -1,0 +1,208 @@
+import { posix } from 'node:path';
+import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type WordPart } from 'unbash';
+import { type Action, workspacePath } from './action.ts';
+import { type Argument, filesReadBy, hazardsOf, riskOfCommand, shells, wrappers } from './programs.ts';
+
+/** Past these bounds a command line counts as unreadable, so that judging one stays cheap. */
+const most = { characters: 200_000, actions: 1000, nestedShells: 4, leadingWords: 24 };
+
+const unseen: Argument = { text: '', literal: false };
+const harmlessTargets = /^\/dev\/(?:null|stdout|stderr)$/;
+
+/** Every command that a command line could run, and every file that it redirects to or from. */
+export function actionsOfCommandLine(source: string): Action[] {
+  const reader = new ShellReader();
+  reader.read(source, 0);
+  return reader.actions();
+}
+
+class ShellReader {
+  private readonly commands: Action[] = [];
+  private readonly files: { path: Argument; writes: boolean }[] = [];
+  private changesFolder = false;
+  private unreadable = false;
+  private budget = most.characters;
+
+  read(source: string, depth: number): void {
+    this.budget -= source.length;
+    if (this.budget < 0 || depth > most.nestedShells) this.unreadable = true;
+    else this.visit(parse(source), depth);
+  }
+
+  actions(): Action[] {
+    const files = this.files.map(({ path, writes }): Action => {
+      const known = path.literal && (!this.changesFolder || path.text.startsWith('/'));
+      const spelling = [workspacePath(path.text)];
+      return {
+        tool: writes ? 'write_file' : 'read_file',
+        allowedAs: known ? spelling : [],
+        restrictedAs: spelling,
+        beginsWith: known ? undefined : [''],
+        reads: !writes,
+        risk: writes ? 'medium' : 'low',
+      };
+    });
+    const all = [...this.commands, ...files];
+    if (!this.unreadable && all.length <= most.actions) return all;
+    return [
+      ...all.slice(0, most.actions),
+      { tool: 'exec', allowedAs: [], restrictedAs: [], beginsWith: [''], reads: false, risk: 'high' },
+    ];
+  }
+
+  private visit(node: SyntaxNode, depth: number): void {
+    if (node.type === 'Script' && node.errors?.length) this.unreadable = true;
+    else if ('script' in node && !node.script) this.unreadable = true;
+    else if (node.type === 'Command') this.command(node, depth);
+    else if (node.type === 'Redirect') this.redirect(node);
+    else if (hasHiddenEffects(node)) this.add({ reads: false, risk: 'medium' });
+    forEachChild(node, (child) => this.visit(child, depth));
+  }
+
+  private command({ name, prefix, args }: Command, depth: number): void {
+    const assignments = prefix.flatMap((item) => (item.type === 'Assignment' ? [item] : []));
+    const written = [...assignments, ...(name ? [name] : []), ...args].map(({ text }) => text).join(' ');
+    if (!name) {
+      const reads = assignments.every((item) => isScriptVariable(item.name) && !item.index);
+      this.add({ allowedAs: [written], restrictedAs: [written], reads, risk: reads ? 'low' : 'medium' });
+      return;
+    }
+
+    const words = [name, ...args].map(toArgument);
+    const [{ text: program }, ...rest] = words as [Argument, ...Argument[]];
+    const hazards = hazardsOf(posix.basename(program), rest);
+    // A variable such as PATH, or a folder before the name, can make it another program altogether.
+    const reads = hazards?.length === 0 && assignments.length === 0 && !program.includes('/');
+    const texts = words.map(({ text }) => text);
+    const plain = [...assignments.map(({ text }) => text), ...texts.map(quoteIfSpaced)].join(' ');
+    const spellings = startsOf(words).flatMap((inner) => this.inspect(inner, depth));
+    const open = spellings.filter((spelling) => spelling.some(({ literal }) => !literal));
+    this.add({
+      allowedAs: [written, plain],
+      restrictedAs: [written, plain, ...spellings.map(joinWords)],
+      beginsWith: open.length > 0 ? open.map(certainStart) : undefined,
+      hazards,
+      reads,
+      risk: reads ? 'low' : riskOfCommand(posix.basename(program), texts.slice(1)),
+    });
+  }
+
+  /** Notes what one command does besides running, and returns the ways to spell it. */
+  private inspect([first, ...rest]: Argument[], depth: number): Argument[][] {
+    if (!first?.literal) return first ? [[first, ...rest]] : [];
+    const program = posix.basename(first.text);
+    if (['cd', 'pushd', 'popd'].includes(program)) this.changesFolder = true;
+    for (const path of filesReadBy(program, rest)) this.files.push({ path, writes: false });
+    for (const script of scriptsRunBy(program, rest)) {
+      if (script.literal) this.read(script.text, depth + 1);
+      else this.unreadable = true;
+    }
+    // `kubectl -n prod delete x` is also `kubectl delete x`.
+    const skips = Array.from({ length: Math.min(leadingOptions(rest), most.leadingWords) + 1 }, (_, n) => n);
+    return skips.map((skipped) => [{ text: program, literal: true }, ...rest.slice(skipped)]);
+  }
+
+  private redirect({ operator, target, descriptor }: Redirect): void {
+    if (descriptor?.type === 'FileDescriptorVariable') this.add({ reads: false, risk: 'medium' });
+    if (!target) return;
+    const path = toArgument(target);
+    const duplicates = (operator === '>&' || operator === '<&') && /^(?:\d+-?|-)$/.test(path.text);
+    if (path.literal && (duplicates || harmlessTargets.test(path.text))) return;
+    this.files.push({ path, writes: operator !== '<' });
+  }
+
+  private add(action: Partial<Action> & Pick<Action, 'reads' | 'risk'>): void {
+    this.commands.push({ tool: 'exec', allowedAs: [], restrictedAs: [], ...action });
+  }
+}
+
+/** Bash evaluates a variable's value as code in arithmetic, indexes and indirection, and these set variables. */
+function hasHiddenEffects(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case 'ArithmeticWord':
+      return !/^\d+$/.test(node.value);
+    case 'ParameterExpansion':
+      return node.prefix === '!' || node.index !== undefined;
+    case 'Default':
+      return node.operator.endsWith('=');
+    case 'TestBinary':
+      return node.operator.startsWith('-');
+    case 'TestUnary':
+      return node.operator === '-v' || node.operator === '-R';
+    case 'For':
+    case 'Select':
+      return !isScriptVariable(node.name.value);
+    case 'ArrayValue':
+    case 'Slice':
+    case 'Transform':
+    case 'Unknown':
+    case 'Coproc':
+      return true;
+    default:
+      return false;
+  }
+}
+
+/** Variables that change what programs do are in capitals, or end in `_proxy`. */
+function isScriptVariable(name: string): boolean {
+  return /^[a-z][a-z\d_]*$/.test(name) && !name.endsWith('_proxy');
+}
+
+function toArgument(word: Command['args'][number]): Argument {
+  if (word.type === 'Assignment') return { text: word.text, literal: false };
+  const literal = !word.text.startsWith('~') && (word.parts ?? []).every(isLiteral);
+  return { text: literal ? word.value : word.text, literal };
+}
+
+function isLiteral(part: WordPart): boolean {
+  if (part.type === 'DoubleQuoted') return part.parts.every(isLiteral);
+  return part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted';
+}
+
+/**
+ * The command itself and, if it is a wrapper, each command that it might run. Wrappers differ in their
+ * options, so every word is tried as the start.
+ */
+function startsOf(words: Argument[]): Argument[][] {
+  const program = posix.basename(words[0]?.text ?? '');
+  if (!wrappers.has(program)) return [words];
+  const starts = [...words.keys()].filter((index) =>
+    program === 'find' ? /^-(?:exec|ok)/.test(words[index - 1]?.text ?? '') : index > 0,
+  );
+  const inner = starts.slice(0, most.leadingWords).map((index) => words.slice(index));
+  return [words, ...inner, ...(starts.length > most.leadingWords ? [[unseen]] : [])];
+}
+
+/** How many of the first words are options, or values of options. */
+function leadingOptions(args: Argument[]): number {
+  const isOption = (index: number): boolean => args[index]?.text.startsWith('-') ?? false;
+  const end = args.findIndex((_, index) => !isOption(index) && !isOption(index - 1));
+  return end === -1 ? args.length : end;
+}
+
+/** Shell code that a program is given to run. Code from a pipe cannot be seen, and a script file is not read. */
+function scriptsRunBy(program: string, args: Argument[]): Argument[] {
+  if (program === 'eval') return [{ text: joinWords(args), literal: args.every(({ literal }) => literal) }];
+  if (program === 'trap') return args.slice(0, 2).filter(({ text }) => !text.startsWith('-'));
+  if (!shells.has(program)) return [];
+  const operands = args.filter(({ text }) => !text.startsWith('-'));
+  if (args.some(({ text }) => /^-[a-z]*c/i.test(text))) return operands;
+  return operands.length === 0 || args.some(({ text }) => /^-[a-z]*s/i.test(text)) ? [unseen] : [];
+}
+
+function joinWords(words: Argument[]): string {
+  return words.map(({ text }) => text).join(' ');
+}
+
+/** With a space at the end unless it is empty, so that `rm $x` does not begin like `rmdir`. */
+function certainStart(words: Argument[]): string {
+  const end = words.findIndex(({ literal }) => !literal);
+  return words
+    .slice(0, end)
+    .map(({ text }) => `${text} `)
+    .join('');
+}
+
+function quoteIfSpaced(word: string): string {
+  return /^\S+$/.test(word) ? word : `'${word}'`;
+}
