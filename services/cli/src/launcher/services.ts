@@ -10,6 +10,7 @@ interface Service {
 export const services = {
   'tool-executor': { plane: 'tenant', load: () => import('@tenon/tool-executor') },
   'model-router': { plane: 'control', load: () => import('@tenon/model-router') },
+  memory: { plane: 'control', load: () => import('@tenon/memory') },
   session: { plane: 'control', load: () => import('@tenon/session') },
   gateway: { plane: 'control', load: () => import('@tenon/gateway') },
 } as Record<ServiceName, Service>;

@@ -1,0 +1,3 @@
+import type { Part } from '@tenon/runtime';
+
+export const memoriesPart: Part = {};
