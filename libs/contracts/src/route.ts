@@ -17,11 +17,13 @@ export interface RouteSpec {
   accepts?: readonly string[];
   /** Without one, the answer is 204. */
   response?: z.ZodType;
+  /** The body of an error answer, for a route that speaks another's protocol. */
+  error?: z.ZodType;
   /** Media types that the route can answer with, beside JSON. */
   produces?: readonly string[];
   /** 200 unless given. The handler of an `upsert` says whether it created (201) or replaced (200). */
   status?: 201 | 202 | 'upsert';
-  headers?: readonly ('Idempotency-Key' | 'If-Match' | 'Last-Event-ID')[];
+  headers?: readonly ('Idempotency-Key' | 'If-Match' | 'Last-Event-ID' | 'X-Tenon-Session')[];
 }
 
 type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;

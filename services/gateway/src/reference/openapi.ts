@@ -70,7 +70,7 @@ function operation(route: RouteSpec, components: Components): object {
       ...((route.response ?? route.produces)
         ? Object.fromEntries(statuses.map((status) => [status, success]))
         : { 204: { description: 'Done' } }),
-      default: { description: 'An error', content: content(ErrorResponse, 'output') },
+      default: { description: 'An error', content: content(route.error ?? ErrorResponse, 'output') },
     },
   };
 }
