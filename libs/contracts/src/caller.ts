@@ -25,7 +25,8 @@ export interface Caller {
   key: string | null;
 }
 
-export type Owner = 'tenant' | `user:${string}` | `group:${string}`;
+/** `tenant` is private to the tenant itself. `team` owns only memory, which its users may share. */
+export type Owner = 'tenant' | 'team' | `user:${string}` | `group:${string}`;
 
 /** What a database transaction may see. */
 export interface Scope {

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { CompactionOptions } from './context/compaction.ts';
+import { MemoryOptions } from './memory/settings.ts';
 
 /** What an agent's `features` can name. Each option has a default, so that `true` is enough to turn one on. */
 const catalogue = {
   compaction: feature(CompactionOptions, true),
+  memory: feature(MemoryOptions, true),
   prompt_files: feature(z.strictObject({}), true),
   skills: feature(z.strictObject({}), true),
 };

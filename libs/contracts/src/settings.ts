@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
+import { MemorySettings } from './memory/settings.ts';
 import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
@@ -16,6 +17,7 @@ export const Settings = z
         judge: ModelRef.nullable().default(null),
       })
       .prefault({}),
+    memory: MemorySettings.prefault({}),
     user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
     permissions: TenantPermissions.prefault({}).describe('These bind every agent and session.'),
   })

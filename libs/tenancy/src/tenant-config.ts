@@ -23,6 +23,8 @@ export class TenantConfig {
   readonly version: number;
   /** Grows with each change to a skill or a prompt file. 0 if there has never been one. */
   readonly guidanceVersion: number;
+  /** False until something other than past conversation is kept in memory. */
+  readonly keepsMemories: boolean;
   readonly tenant: TenantSpec;
   readonly settings: Settings;
   readonly plane: Plane;
@@ -40,6 +42,7 @@ export class TenantConfig {
     this.code = row.code;
     this.version = row.config_version;
     this.guidanceVersion = row.guidance_version;
+    this.keepsMemories = row.keeps_memories;
     this.tenant = TenantSpec.parse(row.spec);
     this.plane = this.tenant.namespace ? `t.${row.id}` : 'pool';
     this.settings = this.all(settingsKind).get(settingsName) ?? Settings.parse({});

@@ -1,2 +1,3 @@
-// oxlint-disable-next-line unicorn/require-module-specifiers
-export {};
+export * from './memories.ts';
+export * from './recall.ts';
+export * from './settings.ts';
