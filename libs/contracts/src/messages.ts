@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Id } from './ids.ts';
 import { limits } from './input.ts';
 
 const Opaque = z
@@ -49,6 +50,12 @@ export const UserPart = z.discriminatedUnion('type', [
 ]);
 export type UserPart = z.infer<typeof UserPart>;
 
+export const InputPart = z.discriminatedUnion('type', [
+  ...UserPart.options,
+  z.strictObject({ type: z.literal('file'), file_id: Id }),
+]);
+export type InputPart = z.infer<typeof InputPart>;
+
 export const AssistantPart = z.discriminatedUnion('type', [
   TextPart,
   ReasoningPart,
@@ -69,7 +76,7 @@ export type Message =
   | { role: 'assistant'; parts: AssistantPart[]; model?: string; epoch?: string }
   | { role: 'tool'; results: (ToolResult & { call_id: string })[] };
 
-export function textOf(parts: readonly (UserPart | AssistantPart)[]): string {
+export function textOf(parts: readonly (InputPart | AssistantPart)[]): string {
   return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
@@ -77,17 +84,31 @@ export function toolCallsOf(parts: readonly AssistantPart[]): ToolCallPart[] {
   return parts.filter((part) => part.type === 'tool_call');
 }
 
-export function toParts(content: string | UserPart[]): UserPart[] {
+export function toParts<Part extends InputPart>(
+  content: string | Part[],
+): (Part | { type: 'text'; text: string })[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
+function contentOf<Part extends InputPart>(
+  part: z.ZodType<Part, Part>,
+): z.ZodType<string | Part[], string | Part[]> {
+  return z
+    .union([z.string(), z.array(part).max(100)])
+    .refine((content) => toParts(content).some((part) => part.type !== 'text' || part.text.trim() !== ''), {
+      error: 'The message is empty',
+    })
+    .refine((content) => new TextEncoder().encode(textOf(toParts(content))).length <= limits.messageBytes, {
+      error: 'A message may hold 1 MiB of text at most',
+      params: { too_large: true },
+    });
+}
+
 /** What a caller sends as one message: text, or parts. */
-export const Content = z
-  .union([z.string(), z.array(UserPart).max(100)])
-  .refine((content) => toParts(content).some((part) => part.type !== 'text' || part.text.trim() !== ''), {
-    error: 'The message is empty',
-  })
-  .refine((content) => new TextEncoder().encode(textOf(toParts(content))).length <= limits.messageBytes, {
-    error: 'A message may hold 1 MiB of text at most',
-    params: { too_large: true },
-  });
+export const Content = contentOf(UserPart);
+
+/** A run's input may also name uploaded files. */
+export const RunInput = contentOf(InputPart).refine(
+  (content) => toParts(content).filter((part) => part.type === 'file').length <= 20,
+  { error: 'A message may name 20 files at most' },
+);

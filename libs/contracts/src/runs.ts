@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { allow, type Caller } from './caller.ts';
 import { Failure } from './errors.ts';
 import { ById, Timestamp } from './ids.ts';
-import { Content } from './messages.ts';
+import { RunInput } from './messages.ts';
 import { Usage } from './models.ts';
 import { type Job, procedure, type Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
@@ -36,7 +36,7 @@ export function hasEnded({ status }: Pick<Run, 'status'>): boolean {
 export const WhenBusy = z.enum(['queue', 'steer', 'interrupt', 'reject']);
 export type WhenBusy = z.infer<typeof WhenBusy>;
 
-export const AgentWork = z.strictObject({ input: Content, when_busy: WhenBusy.default('queue') });
+export const AgentWork = z.strictObject({ input: RunInput, when_busy: WhenBusy.default('queue') });
 export type AgentWork = z.infer<typeof AgentWork>;
 
 export const ToolWork = z.strictObject({

@@ -17,7 +17,7 @@ const Path = z.string().min(1).max(4096).describe('Relative to the workspace.');
 /** The tools that the tool-executor runs in a workspace. */
 export const workspaceTools = {
   read_file: {
-    description: 'Read a text file of the workspace. Long files come in pages of lines.',
+    description: 'Read a text file of the workspace, or look at an image. Long files come in pages of lines.',
     effect: 'read',
     input: z.object({
       path: Path,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { matchesWildcard } from '../tools.ts';
 
 /** From the loosest to the tightest. */
 export const PermissionMode = z.enum(['allow', 'judge', 'default', 'ask', 'plan']);
@@ -43,3 +44,10 @@ export const SessionPermissions = z.strictObject({
   mode: PermissionMode.nullable().describe('May tighten the agent’s mode. Null follows the agent.'),
 });
 export type SessionPermissions = z.infer<typeof SessionPermissions>;
+
+/** Whether some rule covers every call of the tool, whatever its input. */
+export function coversTool(rules: readonly string[], name: string): boolean {
+  return rules
+    .map(parseRule)
+    .some(({ tool, pattern = '*' }) => pattern === '*' && matchesWildcard(tool, name));
+}

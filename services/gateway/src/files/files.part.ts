@@ -1,3 +1,4 @@
 import type { Part } from '@tenon/runtime';
+import { FilesController } from './files.controller.ts';
 
-export const filesPart: Part = {};
+export const filesPart: Part = { controllers: [FilesController] };

@@ -26,7 +26,7 @@ export function readRequest(route: RouteSpec, request: FastifyRequest, caller: C
       route.body && !isUpload
         ? validate(route.body, bytes.length > 0 ? readJson(bytes, 'The body') : {}, 'body')
         : undefined,
-    upload: isUpload ? toUpload(bytes, mediaType) : undefined,
+    upload: isUpload ? toUpload(route, bytes, mediaType) : undefined,
     idempotencyKey: validate(idempotencyKey, request.headers['idempotency-key'], 'Idempotency-Key'),
     ifMatch: request.headers['if-match'],
   };
@@ -35,8 +35,10 @@ export function readRequest(route: RouteSpec, request: FastifyRequest, caller: C
 
 const idempotencyKey = Id.optional();
 
-function toUpload(bytes: Buffer, media_type: string): RouteRequest['upload'] {
-  if (bytes.length > limits.uploadBytes)
+function toUpload(route: RouteSpec, bytes: Buffer, media_type: string): RouteRequest['upload'] {
+  // A form is larger than the file in it, so a route that takes forms measures the file itself.
+  const isForm = media_type === 'multipart/form-data' && route.accepts?.includes(media_type);
+  if (!isForm && bytes.length > limits.uploadBytes)
     throw new TenonError('too_large', 'An upload may be 20 MiB at most.');
   return { media_type, base64: bytes.toString('base64') };
 }

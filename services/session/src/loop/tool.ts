@@ -26,7 +26,12 @@ export interface Tool {
   /** Permitted like a read, since it changes only the session's own state. */
   harmless?: boolean;
   /** For a wrapper: the real call, which is what permission rules judge. */
-  judgedAs?(input: ToolCall['input']): { name: string; input: ToolCall['input']; effect?: ToolEffect };
+  judgedAs?(input: ToolCall['input']): {
+    name: string;
+    input: ToolCall['input'];
+    effect?: ToolEffect;
+    alwaysAsks?: boolean;
+  };
   /** Throws a TenonError that names the field at fault. */
   check(input: ToolCall['input']): void;
   /** A thrown TenonError becomes a result with status `error`. */

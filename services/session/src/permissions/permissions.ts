@@ -94,11 +94,9 @@ export class Permissions implements Feature {
     // The latest revision, or pinning an older one would be a way to loosen the rules.
     const agent = (config.all(agents).get(run.agent.name) ?? run.agent).permissions;
     const tenant = config.settings.permissions;
-    const {
-      name,
-      input,
-      effect = tool.effect,
-    } = tool.judgedAs?.(call.input) ?? { ...call, effect: undefined };
+    const real = tool.judgedAs?.(call.input);
+    const { name, input } = real ?? call;
+    const reads = (real?.effect ?? tool.effect) === 'read' || tool.harmless === true;
     const decision = decide(
       {
         modes: permission_mode ? [agent.mode, permission_mode] : [agent.mode],
@@ -106,7 +104,7 @@ export class Permissions implements Feature {
         ask: [...tenant.ask, ...agent.ask],
         deny: [...tenant.deny, ...agent.deny],
       },
-      { name, input, reads: effect === 'read' || tool.harmless === true, alwaysAsks: tool.alwaysAsks },
+      { name, input, reads, alwaysAsks: real?.alwaysAsks ?? tool.alwaysAsks },
     );
     const { require_admin = false, ttl_seconds } = run.options.approval ?? {};
     return {

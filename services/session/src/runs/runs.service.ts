@@ -15,6 +15,7 @@ import {
   workerSignals,
 } from '@tenon/contracts';
 import { currentTrace, sha256 } from '@tenon/runtime';
+import { Attachments } from '../files/attachments.ts';
 import { Worker } from '../worker/worker.ts';
 import { Feed } from './feed.ts';
 import { toRun } from './run-row.ts';
@@ -26,6 +27,7 @@ export class RunsService {
     private readonly store: RunsStore,
     private readonly worker: Worker,
     private readonly feed: Feed,
+    private readonly attachments: Attachments,
     private readonly bus: Bus,
   ) {}
 
@@ -42,7 +44,7 @@ export class RunsService {
         trace: currentTrace(),
         usage: noUsage,
       },
-      event: inputEvent(request),
+      event: await inputEvent(request, this.attachments),
       when_busy: 'tool' in work ? 'queue' : work.when_busy,
       idempotency: idempotencyKey
         ? {
@@ -74,7 +76,7 @@ export class RunsService {
 }
 
 /** A direct tool call enters the history as the call that a model would have made. */
-function inputEvent({ caller, work }: RunRequest): NewEvent {
+async function inputEvent({ caller, work }: RunRequest, attachments: Attachments): Promise<NewEvent> {
   if (!('input' in work)) return { type: 'context.compacting', data: { instructions: work.instructions } };
   const message_id = newId('msg');
   if ('tool' in work) {
@@ -82,5 +84,6 @@ function inputEvent({ caller, work }: RunRequest): NewEvent {
     return { type: 'message.assistant', data: { message_id, text: '', parts: [call] } };
   }
   const parts = toParts(work.input);
-  return { type: 'message.user', data: { message_id, text: textOf(parts), parts, user: caller.user } };
+  const resolved = await attachments.resolve(caller, parts);
+  return { type: 'message.user', data: { message_id, text: textOf(parts), ...resolved, user: caller.user } };
 }

@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { FileHandle } from 'node:fs/promises';
 import { limits, TenonError, truncate } from '@tenon/contracts';
+import { imageTypeOf } from '@tenon/images';
+import { showImage } from '../files/show-image.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 import { maxOutput, type WorkspaceTool } from './tool.ts';
 
@@ -12,7 +14,10 @@ export async function readBytes(workspace: Workspace, path: string): Promise<Buf
 }
 
 export async function readText(workspace: Workspace, path: string): Promise<string> {
-  const bytes = await readBytes(workspace, path);
+  return toText(await readBytes(workspace, path), path);
+}
+
+function toText(bytes: Buffer, path: string): string {
   if (!isUtf8(bytes)) throw new TenonError('invalid_request', `"${path}" is not UTF-8 text.`);
   return bytes.toString();
 }
@@ -23,7 +28,9 @@ async function replaceContent(file: FileHandle, content: string): Promise<void> 
 }
 
 export const readFile: WorkspaceTool<'read_file'> = async ({ path, offset, limit }, { workspace }) => {
-  const lines = (await readText(workspace, path)).split(/(?<=\n)/);
+  const bytes = await readBytes(workspace, path);
+  if (imageTypeOf(bytes) && !isUtf8(bytes)) return showImage(path, bytes);
+  const lines = toText(bytes, path).split(/(?<=\n)/);
   if (offset > lines.length)
     throw new TenonError('invalid_request', `offset: "${path}" has ${lines.length} lines.`);
   let text = '';
