@@ -7,11 +7,11 @@ import {
   notFound,
   type Page,
   type PageQuery,
-  TenonError,
   toPage,
   type Upserted,
 } from '@tenon/contracts';
 import { Database, pageOf, type Prisma, type Rows, tenantOnly, type Transaction } from '@tenon/database';
+import { lockRevision } from './revisions.store.ts';
 import { SecretsStore } from './secrets.store.ts';
 
 /** A route's request, as far as a change to a document needs it. */
@@ -122,18 +122,14 @@ export class DocumentsStore {
   }
 }
 
-/** One change at a time for each tenant, so that If-Match holds also for a document that is not there yet. */
-async function lock(
+function lock(
   tx: Transaction,
   kind: DocumentKind,
   { params, ifMatch }: DocumentChange,
 ): Promise<Rows.Document | null> {
-  await tx.$executeRaw`select from tenants where id = app_tenant() for no key update`;
-  const current = await tx.document.findFirst({ where: { kind: kind.kind, name: params.name } });
-  const tags = ifMatch?.split(',').map((tag) => tag.trim().replace(/^(?:W\/)?"(.*)"$/, '$1'));
-  if (!tags || (current && (tags.includes('*') || tags.includes(String(current.revision))))) return current;
-  const state = current ? `is at revision ${current.revision}` : 'does not exist';
-  throw new TenonError('conflict', `If-Match: the ${kind.noun} "${params.name}" ${state}.`);
+  return lockRevision(tx, `${kind.noun} "${params.name}"`, ifMatch, () =>
+    tx.document.findFirst({ where: { kind: kind.kind, name: params.name } }),
+  );
 }
 
 export function withoutStamp<Body>(body: Body): Body {

@@ -1,6 +1,7 @@
 export * from './configs.store.ts';
 export * from './documents.store.ts';
 export * from './keyring.ts';
+export * from './revisions.store.ts';
 export * from './secret-fields.ts';
 export * from './secrets.store.ts';
 export * from './tenancy.module.ts';

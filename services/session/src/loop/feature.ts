@@ -8,6 +8,8 @@ export interface Setup {
   system: string[];
   /** Offered tools. The agent gets those that its `tools` list names. */
   tools: Tool[];
+  /** What keeps the next request within the model's window, in tokens. Set before each model call. */
+  fit?: { caps: { result: number; round: number }; maxOutput?: number };
 }
 
 /** Answer the call without running it, park the run, or let the call go on with other input. `audit` is written if it starts. */
