@@ -4,6 +4,7 @@ import { documentApi } from './documents.ts';
 import { AgentFeatures } from './features.ts';
 import { AgentPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
+import { isPlainGrant, SandboxGrants, sandboxSecretFields } from './sandbox/grants.ts';
 
 export const AgentSpec = z.strictObject({
   description: z.string().max(2000).optional(),
@@ -15,6 +16,7 @@ export const AgentSpec = z.strictObject({
     .default(['*'])
     .describe('Tool names, in which * stands for any text.'),
   permissions: AgentPermissions.prefault({}),
+  sandbox: SandboxGrants.prefault({}),
   limits: z
     .strictObject({
       max_steps: z.int().min(1).max(10_000).default(50).describe('Model calls in one run.'),
@@ -30,5 +32,7 @@ export const agents = documentApi({
   noun: 'agent',
   service: 'session',
   schema: AgentSpec,
+  secretFields: sandboxSecretFields,
+  staysPlain: isPlainGrant,
   readers: allow.users,
 });

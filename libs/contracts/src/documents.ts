@@ -11,6 +11,8 @@ export interface DocumentKind<Body = unknown> {
   schema: z.ZodType<Body>;
   /** Paths of the fields that hold secrets; `*` stands for every key of a map. */
   secretFields?: readonly string[];
+  /** Whether a literal in one of those is kept as written, and is no secret. */
+  staysPlain?: (path: string) => boolean;
 }
 
 const DocumentStamp = z.object({ name: z.string(), revision: z.int(), updated_at: Timestamp });
@@ -31,6 +33,7 @@ interface DocumentOptions<Schema> {
   noun: string;
   schema: Schema;
   secretFields?: readonly string[];
+  staysPlain?: (path: string) => boolean;
   service: ControlService;
   readers: readonly Role[];
 }
@@ -50,6 +53,7 @@ export function documentApi<Schema extends z.ZodObject>(
     kind,
     noun,
     secretFields,
+    staysPlain: options.staysPlain,
     schema: schema as z.ZodType as z.ZodType<Body>,
     put: route({
       ...named,

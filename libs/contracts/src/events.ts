@@ -38,6 +38,7 @@ const stored = {
   'context.compacted': Compacted,
   'session.rewound': z.object({
     to_seq: z.int().nullable().describe('The conversation is again what it was after this event.'),
+    files_changed: z.int().optional(),
   }),
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),

@@ -62,6 +62,7 @@ export class SecretsStore {
       if (text.includes('${secret:')) {
         throw new TenonError('invalid_request', `${path}: a reference has the form \${secret:NAME}.`);
       }
+      if (kind.staysPlain?.(path)) return text;
       const secret = generatedName(kind.kind, name, path);
       literals.set(secret, text);
       return `\${secret:${secret}}`;

@@ -79,6 +79,11 @@ export class TenantConfig {
     );
   }
 
+  /** For redacting a stream. A getter, so that a logged config does not show them. */
+  get redacted(): readonly (readonly [name: string, value: string])[] {
+    return this.#redacted;
+  }
+
   redact(text: string): string {
     return this.#redacted.reduce(
       (result, [name, value]) => result.replaceAll(value, `[secret ${name}]`),

@@ -8,3 +8,4 @@ export * from './provider/script.ts';
 export * from './provider/scripted-provider.ts';
 export * from './owned.ts';
 export * from './test-nats.ts';
+export * from './processes.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { HostPattern } from '../hosts.ts';
+import type { NamedSecret } from './redactor.ts';
 
 export const RelativePath = z
   .string()
@@ -46,3 +47,22 @@ export const SandboxGrants = z.strictObject({
     .describe('Read-only files, by their path under HOME. The content may hold ${secret:NAME}.'),
 });
 export type SandboxGrants = z.infer<typeof SandboxGrants>;
+
+export const sandboxSecretFields = ['sandbox.env.*', 'sandbox.files.*'] as const;
+
+/** A secret is taken out of all tool output, which must not happen to the likes of NODE_ENV=production. */
+export function isPlainGrant(path: string): boolean {
+  const [, kind, ...name] = path.split('.');
+  const credential =
+    kind === 'env'
+      ? /key|token|secret|passw|pwd|credential|auth|dsn|database_url/i
+      : /key|token|secret|passw|credential|auth|kube|ssh|netrc|npmrc|pgpass|pem$/i;
+  return !credential.test(name.join('.'));
+}
+
+/** What a command is dispatched with. */
+export interface RevealedGrants extends SandboxGrants {
+  egress_allow: readonly string[];
+  /** Those that `env` and `files` hold. They are taken out of the output before it is cut or saved. */
+  secrets: readonly NamedSecret[];
+}
