@@ -23,6 +23,8 @@ export interface ServerSentEvent {
 /** An SSE answer. The headers go with the first write, so a failure before that is an ordinary error answer. */
 export class EventStream {
   private readonly response: ServerResponse;
+  private unsent = '';
+  private behind?: Promise<void>;
 
   constructor(private readonly reply: FastifyReply) {
     this.response = reply.raw;
@@ -39,25 +41,30 @@ export class EventStream {
 
   end(): void {
     this.open();
-    // Node would send the closing chunk ahead of what is still corked.
-    if (this.response.writableCorked) this.response.uncork();
-    this.response.end();
+    if (!this.response.writableEnded) this.response.end(this.unsent);
+    this.unsent = '';
   }
 
+  /** What arrives in one turn of the event loop leaves in one packet. */
   private send(text: string): Promise<void> | undefined {
     if (this.response.writableEnded || this.response.destroyed) return undefined;
     this.open();
-    if (!this.response.writableCorked) {
-      // What arrives in one turn of the event loop leaves in one packet.
-      this.response.cork();
-      setImmediate(() => this.response.writableEnded || this.response.uncork());
-    }
-    if (this.response.write(text)) return undefined;
-    return new Promise((resolve) => {
+    if (this.unsent === '') setImmediate(() => this.flush());
+    this.unsent += text;
+    if (this.unsent.length > this.response.writableHighWaterMark) this.flush();
+    return this.behind;
+  }
+
+  private flush(): void {
+    const text = this.unsent;
+    this.unsent = '';
+    if (text === '' || this.response.destroyed || this.response.write(text)) return;
+    this.behind ??= new Promise((resolve) => {
       const stalled = setTimeout(() => this.response.destroy(), stalledClientMs);
       const settle = (): void => {
         clearTimeout(stalled);
         this.response.off('drain', settle).off('close', settle);
+        this.behind = undefined;
         resolve();
       };
       this.response.on('drain', settle).on('close', settle);
