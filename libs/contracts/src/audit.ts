@@ -6,6 +6,7 @@ import { PageQuery, pageSchema, route } from './route.ts';
 export const AuditEntry = z
   .object({
     id: z.string(),
+    seq: z.int().nullable().describe('Its place in the chain, once it is sealed.'),
     at: Timestamp,
     actor: z.object({ role: z.string(), user: z.string().nullable(), key: z.string().nullable() }),
     action: z.string(),
@@ -24,4 +25,28 @@ export const listAudit = route({
   roles: allow.auditors,
   query: PageQuery.extend({ action: z.string().max(100).optional() }),
   response: pageSchema(AuditEntry),
+});
+
+export const AuditSettings = z.strictObject({
+  retention_days: z.int().min(1).max(36_500).nullable().default(null),
+});
+
+export const AuditVerdict = z.object({
+  valid: z.boolean(),
+  sealed_through: z.int(),
+  unsealed: z.int(),
+  pruned_through: z.int(),
+  head: z.string().describe('The MAC of the last sealed entry.'),
+  problem: z.string().optional(),
+});
+export type AuditVerdict = z.infer<typeof AuditVerdict>;
+
+export const verifyAudit = route({
+  service: 'gateway',
+  name: 'verifyAudit',
+  method: 'GET',
+  path: '/v1/audit/verify',
+  summary: 'Check that no sealed entry has been changed or removed',
+  roles: allow.auditors,
+  response: AuditVerdict,
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AuditSettings } from './audit.ts';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
 import { MemorySettings } from './memory/settings.ts';
@@ -6,6 +7,7 @@ import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
 import { Limits } from './routing/limits.ts';
+import { WebSettings } from './web/web.ts';
 
 export const Settings = z
   .strictObject({
@@ -17,6 +19,8 @@ export const Settings = z
         judge: ModelRef.nullable().default(null),
       })
       .prefault({}),
+    audit: AuditSettings.prefault({}),
+    web: WebSettings.prefault({}),
     memory: MemorySettings.prefault({}),
     user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
     permissions: TenantPermissions.prefault({}).describe('These bind every agent and session.'),
@@ -25,7 +29,12 @@ export const Settings = z
 export type Settings = z.infer<typeof Settings>;
 
 /** A tenant has one document of this kind, under `settingsName`. */
-export const settingsKind: DocumentKind<Settings> = { kind: 'settings', noun: 'settings', schema: Settings };
+export const settingsKind: DocumentKind<Settings> = {
+  kind: 'settings',
+  noun: 'settings',
+  schema: Settings,
+  secretFields: ['web.search.api_key'],
+};
 export const settingsName = 'tenant';
 
 const settings = { service: 'gateway', path: '/v1/settings', response: Settings } as const;

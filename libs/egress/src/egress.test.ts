@@ -21,11 +21,11 @@ describe('judging an address', () => {
     expect(['8.8.8.8', '2606:4700::1'].map((address) => judge(address))).toEqual([undefined, undefined]);
   });
 
-  test('an IPv4 address is judged the same when written as IPv6', () => {
+  test('an IPv4 address is judged the same when written as IPv6', async () => {
     const agree = fc.property(fc.ipV4(), (address) => {
       expect(isPublic(`::ffff:${address}`)).toBe(isPublic(address));
     });
-    fc.assert(agree, { seed: 1, numRuns: 500 });
+    await fc.assert(agree, { seed: 1, numRuns: 500 });
   });
 
   test.each([

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { audit } from '@tenon/audit';
+import { audit, AuditChain } from '@tenon/audit';
 import {
   agents,
   AgentSpec,
@@ -49,6 +49,8 @@ export class TenantsStore implements OnModuleInit {
       const caller = operatorOf(row.id);
       const created = row.id === id;
       await tx.$executeRaw`select enter_scope(${row.id}, '{}')`;
+      if (created)
+        await tx.auditHead.create({ data: new AuditChain(id, this.keyring.unwrap(row)).emptyHead() });
       await audit(tx, caller, 'tenant.put', code, spec);
       if (created)
         await this.documents.updateIn(tx, agents, { caller, params: { name: 'default' } }, () =>

@@ -9,6 +9,8 @@ import { KeysStore } from './access/keys.store.ts';
 import { UsersController } from './access/users.controller.ts';
 import { AuditController } from './audit/audit.controller.ts';
 import { AuditStore } from './audit/audit.store.ts';
+import { ChainStore } from './audit/chain.store.ts';
+import { Sealer } from './audit/sealer.ts';
 import { compatiblePart } from './compatible/compatible.part.ts';
 import { filesPart } from './files/files.part.ts';
 import { hooksPart } from './hooks/hooks.part.ts';
@@ -37,7 +39,7 @@ const core: Part = {
     TenantsController,
     UsersController,
   ],
-  providers: [AuditStore, Authenticator, Jobs, KeysStore, Router, RunStreams],
+  providers: [AuditStore, Authenticator, ChainStore, Jobs, KeysStore, Router, RunStreams, Sealer],
 };
 
 @Module({

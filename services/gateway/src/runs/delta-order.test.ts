@@ -18,7 +18,7 @@ function client(order) {
   return view;
 }
 
-test('a client that appends blindly ends with the last attempt’s text, whatever the bus loses or repeats', () => {
+test('a client that appends blindly ends with the last attempt’s text, whatever the bus loses or repeats', async () => {
   const chunk = fc.record({ text: fc.string({ minLength: 1 }), copies: fc.nat(2) });
   const property = fc.property(
     fc.array(fc.array(chunk, { minLength: 1 }), { minLength: 1, maxLength: 3 }),
@@ -39,7 +39,7 @@ test('a client that appends blindly ends with the last attempt’s text, whateve
       expect(view.text).toBe(sofar);
     },
   );
-  fc.assert(property, { seed: 2, numRuns: 300 });
+  await fc.assert(property, { seed: 2, numRuns: 300 });
 });
 
 test('deltas that arrive after their message was stored are dropped', () => {

@@ -1,3 +1,4 @@
 import type { SessionPart } from '../features/features.ts';
+import { WebTools } from './web-tools.ts';
 
-export const webPart: SessionPart = {};
+export const webPart: SessionPart = { features: [WebTools] };
