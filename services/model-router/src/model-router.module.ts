@@ -1,14 +1,43 @@
 import { Module } from '@nestjs/common';
 import { Egress } from '@tenon/egress';
 import { TenancyModule } from '@tenon/tenancy';
+import { Attempts } from './calls/attempts.ts';
 import { CallsController } from './calls/calls.controller.ts';
-import { CallsService } from './calls/calls.service.ts';
+import { ChatService } from './calls/chat.service.ts';
+import { CoolDowns } from './calls/cool-downs.ts';
+import { EmbeddingsService } from './calls/embeddings.service.ts';
+import { Fallbacks } from './calls/fallbacks.ts';
+import { OpenCalls } from './calls/open-calls.ts';
+import { SlotsStore } from './calls/slots.store.ts';
+import { Slots } from './calls/slots.ts';
+import { CatalogueController } from './providers/catalogue.controller.ts';
+import { Catalogues } from './providers/catalogues.ts';
+import { OffersController } from './providers/offers.controller.ts';
+import { OffersStore } from './providers/offers.store.ts';
 import { ProvidersController } from './providers/providers.controller.ts';
-import { UsageStore } from './usage/usage.store.ts';
+import { BudgetsStore } from './usage/budgets.store.ts';
+import { Ledger } from './usage/ledger.ts';
+import { ReportsStore } from './usage/reports.store.ts';
+import { UsageController } from './usage/usage.controller.ts';
 
 @Module({
   imports: [TenancyModule],
-  controllers: [CallsController, ProvidersController],
-  providers: [CallsService, Egress, UsageStore],
+  controllers: [CallsController, CatalogueController, OffersController, ProvidersController, UsageController],
+  providers: [
+    Attempts,
+    BudgetsStore,
+    Catalogues,
+    ChatService,
+    CoolDowns,
+    Egress,
+    EmbeddingsService,
+    Fallbacks,
+    Ledger,
+    OffersStore,
+    OpenCalls,
+    ReportsStore,
+    Slots,
+    SlotsStore,
+  ],
 })
 export class ModelRouterModule {}

@@ -1,16 +1,39 @@
 import { Controller } from '@nestjs/common';
 import { type CallContext, Handle } from '@tenon/bus';
-import { callModel, type ModelAnswer, type ModelChunk, type ModelRequest } from '@tenon/contracts';
-import { CallsService } from './calls.service.ts';
-import { ChunkBatch } from './chunk-batch.ts';
+import {
+  callModel,
+  type EmbeddingRequest,
+  type Embeddings,
+  embedTexts,
+  type ModelAnswer,
+  type ModelChunk,
+  type ModelRequest,
+  type RelayChunk,
+  relayModel,
+} from '@tenon/contracts';
+import { ChatService } from './chat.service.ts';
+import { EmbeddingsService } from './embeddings.service.ts';
+import { quietOutlet, relayOutlet, resettableOutlet } from './outlets.ts';
 
 @Controller()
 export class CallsController {
-  constructor(private readonly calls: CallsService) {}
+  constructor(
+    private readonly chat: ChatService,
+    private readonly embeddings: EmbeddingsService,
+  ) {}
 
   @Handle(callModel)
   call(request: ModelRequest, { signal, emit }: CallContext<ModelChunk[]>): Promise<ModelAnswer> {
-    const batch = new ChunkBatch(emit);
-    return this.calls.call(request, signal, (chunk) => batch.add(chunk));
+    return this.chat.call(request, signal, request.quiet ? quietOutlet : resettableOutlet(emit));
+  }
+
+  @Handle(relayModel)
+  relay(request: ModelRequest, { signal, emit }: CallContext<RelayChunk[]>): Promise<ModelAnswer> {
+    return this.chat.call(request, signal, request.quiet ? quietOutlet : relayOutlet(emit));
+  }
+
+  @Handle(embedTexts)
+  embed(request: EmbeddingRequest, { signal }: CallContext): Promise<Embeddings> {
+    return this.embeddings.embed(request, signal);
   }
 }

@@ -1,6 +1,13 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { AssistantPart, ModelChunk, StopReason } from '@tenon/contracts';
-import { type Assembler, noTokens, type Tokens } from './protocol.ts';
+import { type AssistantPart, newId, type StopReason } from '@tenon/contracts';
+import {
+  type Assembled,
+  type Assembler,
+  noTokens,
+  type OutputChunk,
+  tokenCount,
+  type Tokens,
+} from './protocol.ts';
 import { parseEvent, ProviderFailure } from './provider-failure.ts';
 import { toToolCall } from './tool-arguments.ts';
 
@@ -12,6 +19,8 @@ interface OpenBlock {
   text: string;
   signature: string;
   citations: unknown[];
+  /** Of a tool call: its place among the answer's calls, and Tenon's id for it. */
+  call?: { index: number; call_id: string };
 }
 
 const stopReasons: Record<string, StopReason> = {
@@ -23,10 +32,14 @@ const stopReasons: Record<string, StopReason> = {
 
 export class AnthropicAssembler implements Assembler {
   tokens: Tokens = noTokens;
+  reported: boolean = false;
+  searches: number = 0;
   private readonly blocks = new Map<number, OpenBlock>();
+  private calls = 0;
   private stopReason?: string;
+  private stopSequence?: string;
 
-  constructor(private readonly emit: (chunk: ModelChunk) => void) {}
+  constructor(private readonly emit: (chunk: OutputChunk) => void) {}
 
   push(data: string): void {
     // Some gateways end this protocol's streams in OpenAI's way too.
@@ -41,24 +54,33 @@ export class AnthropicAssembler implements Assembler {
         return this.open(event.index, event.content_block);
       case 'content_block_delta':
         return this.extend(event.index, event.delta);
+      case 'content_block_stop':
+        return this.close(event.index);
       case 'message_delta':
+        this.stopSequence = event.delta.stop_sequence ?? undefined;
+        this.reported ||= tokenCount(event.usage?.output_tokens) !== undefined;
         this.stopReason = event.delta.stop_reason ?? this.stopReason;
         return this.countTokens(event.usage);
       default:
     }
   }
 
-  finish(): { parts: AssistantPart[]; stop_reason: StopReason } {
+  finish(): Assembled {
     if (!this.stopReason) throw new ProviderFailure('a stream that ended before its answer did');
     const stop = stopReasons[this.stopReason] ?? 'end';
     const blocks = [...this.blocks.values()];
     const parts = blocks.map((block) => toPart(block, stop === 'length' && block === blocks.at(-1)));
-    return { parts, stop_reason: parts.some((part) => part.type === 'tool_call') ? 'tool_calls' : stop };
+    return { parts, stop_reason: this.calls > 0 ? 'tool_calls' : stop, stop_sequence: this.stopSequence };
   }
 
   private open(index: number, start: Anthropic.ContentBlock): void {
     const signature = start.type === 'thinking' ? (start.signature ?? '') : '';
-    this.blocks.set(index, { start, text: '', signature, citations: [] });
+    const block: OpenBlock = { start, text: '', signature, citations: [] };
+    this.blocks.set(index, block);
+    if (start.type === 'tool_use') {
+      block.call = { index: this.calls++, call_id: newId('call') };
+      this.emit({ type: 'tool_call', ...block.call, provider_id: start.id, name: start.name });
+    }
     if (start.type === 'text' && start.text) this.extend(index, { type: 'text_delta', text: start.text });
   }
 
@@ -73,6 +95,8 @@ export class AnthropicAssembler implements Assembler {
       this.emit({ type: 'reasoning', text: delta.thinking });
     } else if (delta.type === 'input_json_delta') {
       block.text += delta.partial_json;
+      if (block.call && delta.partial_json)
+        this.emit({ type: 'tool_arguments', index: block.call.index, text: delta.partial_json });
     } else if (delta.type === 'signature_delta') {
       block.signature += delta.signature;
     } else if (delta.type === 'citations_delta') {
@@ -80,25 +104,41 @@ export class AnthropicAssembler implements Assembler {
     }
   }
 
+  /** Relays what a block has that its deltas did not carry. */
+  private close(index: number): void {
+    const block = this.blocks.get(index);
+    if (!block || block.start.type === 'text') return;
+    if (block.signature) this.emit({ type: 'signature', signature: block.signature });
+    if (block.call && block.text) return;
+    const part = toPart(block, false);
+    if (part.type === 'opaque') this.emit(part);
+    if (part.type === 'tool_call' && block.call && Object.keys(part.input).length > 0)
+      this.emit({ type: 'tool_arguments', index: block.call.index, text: JSON.stringify(part.input) });
+  }
+
   /** Counts are cumulative: one that is present replaces the earlier one. */
   private countTokens(usage: Partial<Anthropic.MessageDeltaUsage> | undefined): void {
+    this.searches = tokenCount(usage?.server_tool_use?.web_search_requests) ?? this.searches;
     this.tokens = {
-      input_tokens: usage?.input_tokens ?? this.tokens.input_tokens,
-      output_tokens: usage?.output_tokens ?? this.tokens.output_tokens,
-      cache_read_tokens: usage?.cache_read_input_tokens ?? this.tokens.cache_read_tokens,
-      cache_write_tokens: usage?.cache_creation_input_tokens ?? this.tokens.cache_write_tokens,
+      input_tokens: tokenCount(usage?.input_tokens) ?? this.tokens.input_tokens,
+      output_tokens: tokenCount(usage?.output_tokens) ?? this.tokens.output_tokens,
+      cache_read_tokens: tokenCount(usage?.cache_read_input_tokens) ?? this.tokens.cache_read_tokens,
+      cache_write_tokens: tokenCount(usage?.cache_creation_input_tokens) ?? this.tokens.cache_write_tokens,
     };
   }
 }
 
-function toPart({ start, text, signature, citations }: OpenBlock, cutOff: boolean): AssistantPart {
+function toPart({ start, text, signature, citations, call }: OpenBlock, cutOff: boolean): AssistantPart {
   if (start.type === 'text')
     return { type: 'text', text, ...(citations.length > 0 && { opaque: { citations } }) };
   if (start.type === 'thinking')
     return { type: 'reasoning', text, ...(signature && { opaque: { signature } }) };
   if (start.type === 'tool_use') {
     const whole = Object.keys(start.input ?? {}).length > 0 ? JSON.stringify(start.input) : '';
-    return toToolCall({ id: start.id, name: start.name, arguments: text || whole }, cutOff);
+    return toToolCall(
+      { call_id: call?.call_id, id: start.id, name: start.name, arguments: text || whole },
+      cutOff,
+    );
   }
   // Redacted thinking, and tools that the provider ran itself.
   const input = text && { input: toToolCall({ name: start.type, arguments: text }, cutOff).input };

@@ -1,6 +1,13 @@
-import type { AssistantPart, ModelChunk, StopReason } from '@tenon/contracts';
+import { type AssistantPart, newId } from '@tenon/contracts';
 import type OpenAI from 'openai';
-import { type Assembler, noTokens, type Tokens } from './protocol.ts';
+import {
+  type Assembled,
+  type Assembler,
+  noTokens,
+  type OutputChunk,
+  tokenCount,
+  type Tokens,
+} from './protocol.ts';
 import { parseEvent, ProviderFailure } from './provider-failure.ts';
 import { type StreamedCall, toToolCall } from './tool-arguments.ts';
 
@@ -26,8 +33,12 @@ interface Chunk {
   usage?: (Partial<OpenAI.CompletionUsage> & { prompt_cache_hit_tokens?: number }) | null;
 }
 
+type Counts = Record<'prompt' | 'completion' | 'total' | 'cached' | 'written', number>;
+
 export class OpenAiAssembler implements Assembler {
   tokens: Tokens = noTokens;
+  reported: boolean = false;
+  private counts: Counts = { prompt: 0, completion: 0, total: 0, cached: 0, written: 0 };
   private text = '';
   private reasoning = '';
   private reasoningField?: string;
@@ -35,11 +46,12 @@ export class OpenAiAssembler implements Assembler {
   private finishReason?: string;
   private sawEndMarker = false;
 
-  constructor(private readonly emit: (chunk: ModelChunk) => void) {}
+  constructor(private readonly emit: (chunk: OutputChunk) => void) {}
 
   push(data: string): void {
     if (data === '[DONE]') {
       this.sawEndMarker = true;
+      this.reported = this.tokens !== noTokens;
       return;
     }
     const { error, choices, usage } = parseEvent<Chunk>(data);
@@ -48,9 +60,11 @@ export class OpenAiAssembler implements Assembler {
     const choice = choices?.[0];
     if (choice?.delta) this.addDelta(choice.delta);
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
+    // Some servers count as they go, and such a count is not final if the stream then breaks.
+    if (usage && this.finishReason) this.reported = true;
   }
 
-  finish(): { parts: AssistantPart[]; stop_reason: StopReason } {
+  finish(): Assembled {
     const hasContent = this.text !== '' || this.calls.length > 0;
     if (this.finishReason === 'error' || (!this.finishReason && !(this.sawEndMarker && hasContent))) {
       throw new ProviderFailure(
@@ -88,7 +102,20 @@ export class OpenAiAssembler implements Assembler {
       call.name ||= fragment.function?.name || '';
       call.arguments += fragment.function?.arguments ?? '';
       if (fragment.extra_content) call.opaque = { extra_content: fragment.extra_content };
+      this.relay(call, fragment.function?.arguments ?? '');
     }
+  }
+
+  /** A call is announced once it has a name, with whatever arguments came before that. */
+  private relay(call: StreamedCall, added: string): void {
+    if (!call.name) return;
+    const index = this.calls.indexOf(call);
+    const text = call.call_id ? added : call.arguments;
+    if (!call.call_id) {
+      call.call_id = newId('call');
+      this.emit({ type: 'tool_call', index, call_id: call.call_id, provider_id: call.id, name: call.name });
+    }
+    if (text) this.emit({ type: 'tool_arguments', index, text });
   }
 
   /** A new id opens a call whatever its index, and so does a new index. Anything else continues one. */
@@ -103,14 +130,23 @@ export class OpenAiAssembler implements Assembler {
     return opened;
   }
 
-  /** `prompt_tokens` includes the cached ones. A later report replaces an earlier one. */
+  /** `prompt_tokens` includes the cached ones. A count that is present replaces the earlier one. */
   private countTokens(usage: NonNullable<Chunk['usage']>): void {
-    const cached = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
+    const details = usage.prompt_tokens_details;
+    this.counts = {
+      prompt: tokenCount(usage.prompt_tokens) ?? this.counts.prompt,
+      completion: tokenCount(usage.completion_tokens) ?? this.counts.completion,
+      total: tokenCount(usage.total_tokens) ?? 0,
+      cached: tokenCount(details?.cached_tokens ?? usage.prompt_cache_hit_tokens) ?? this.counts.cached,
+      written: tokenCount(details?.cache_write_tokens) ?? this.counts.written,
+    };
+    const { prompt, completion, total, cached, written } = this.counts;
     this.tokens = {
-      input_tokens: Math.max((usage.prompt_tokens ?? 0) - cached, 0),
-      output_tokens: usage.completion_tokens ?? 0,
+      input_tokens: Math.max(prompt - cached - written, 0),
+      // Gemini bills thinking as output, but counts it only in the total.
+      output_tokens: Math.max(completion, prompt > 0 ? total - prompt : 0),
       cache_read_tokens: cached,
-      cache_write_tokens: 0,
+      cache_write_tokens: written,
     };
   }
 }

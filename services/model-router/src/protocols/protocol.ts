@@ -1,4 +1,4 @@
-import type { AssistantPart, ModelChunk, Prompt, StopReason, Usage } from '@tenon/contracts';
+import type { ModelAnswer, Passthrough, Prompt, RawMessage, RelayChunk, Usage } from '@tenon/contracts';
 import type { Target } from '../providers/catalogue.ts';
 
 export type Tokens = Omit<Usage, 'cost_usd'>;
@@ -10,22 +10,48 @@ export const noTokens: Tokens = {
   cache_write_tokens: 0,
 };
 
+/** A count that a provider reported, unless it is absent or could not be true. */
+export function tokenCount(value: unknown): number | undefined {
+  return typeof value === 'number' && value >= 0 && value < 1e9 ? Math.round(value) : undefined;
+}
+
 export interface ProviderRequest {
   url: URL;
   headers: Record<string, string>;
-  body: object;
+  body: Record<string, unknown>;
 }
+
+export interface ChatRequest extends ProviderRequest {
+  outputCap: number;
+  /** How often the provider may search the web. */
+  searches: number;
+  passed?: Passthrough;
+}
+
+export interface RequestTerms {
+  outputCap: number;
+  /** The model that the caller chose. */
+  asked: string;
+}
+
+export type OutputChunk = Exclude<RelayChunk, { type: 'start' }>;
+export type Assembled = Pick<ModelAnswer, 'parts' | 'stop_reason' | 'stop_sequence'>;
 
 /** Builds one answer from a provider's stream. Both methods throw a ProviderFailure. */
 export interface Assembler {
   /** What the provider has reported so far. */
   readonly tokens: Tokens;
+  /** Whether that is its final count. */
+  readonly reported: boolean;
+  /** Absent in a protocol that does not count them. */
+  readonly searches?: number;
   /** Takes the data of one server-sent event. */
   push(data: string): void;
-  finish(): { parts: AssistantPart[]; stop_reason: StopReason };
+  finish(): Assembled;
 }
 
 export interface Protocol {
-  request(target: Target, prompt: Prompt): ProviderRequest;
-  assembler(emit: (chunk: ModelChunk) => void): Assembler;
+  /** The prompt's passthrough, if it has one, is of this protocol. */
+  request(target: Target, prompt: Prompt<RawMessage>, terms: RequestTerms): ChatRequest;
+  assembler(emit: (chunk: OutputChunk) => void): Assembler;
 }

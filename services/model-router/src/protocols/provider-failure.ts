@@ -20,18 +20,62 @@ interface ErrorBody {
   code?: unknown;
 }
 
-/** One attempt went wrong. Without a status, the connection or the stream broke. */
+/** How providers say that the prompt is over the window. Most give it the code of any other bad request. */
+const overflowWordings = [
+  /context_length_exceeded|exceed_context_size_error|ContextWindowExceeded/,
+  /prompt is too long|input is too long|prompt too long/,
+  /maximum (context|prompt|model) length/,
+  /exceeds? (the )?(model's )?(available |maximum )?context (size|window|length|limit)/,
+  /context (size|length|window) (has been |is |was )?exceeded/,
+  /greater than the context length|longer than the model's context length|context length is only/,
+  /range of input length should be/,
+  /input token count.{0,40}exceeds the maximum/,
+  /exceeded model token limit|prompt exceeds max length/,
+].map(({ source }) => new RegExp(source, 'i'));
+
+/** Anthropic reports an empty account and a spend limit as a 400, and OpenAI as a 429. */
+const outOfCredit = /credit balance is too low|specified (workspace )?API usage limits|insufficient_quota/i;
+
+/** A proxy gave up on the model, which may have gone on working. */
+const proxyTimeouts = [502, 504, 524];
+
+/** Beyond this, a Retry-After is a mistake, such as a timestamp in place of seconds. */
+const longestRetryAfterMs = 40 * 86_400_000;
+
+interface Traits {
+  /** Without one, the connection or the stream broke. */
+  status?: number;
+  retryAfterMs?: number;
+  /** Follows from the status unless given. */
+  retryable?: boolean;
+  /** The provider never began the work, so there is nothing to charge. */
+  refused?: boolean;
+  overflow?: boolean;
+}
+
+/** One attempt went wrong. */
 export class ProviderFailure extends Error {
+  readonly status?: number;
+  readonly retryAfterMs?: number;
+  readonly retryable: boolean;
+  readonly refused: boolean;
+  readonly overflow: boolean;
+
   constructor(
     message: string,
-    readonly status?: number,
-    readonly retryAfterMs?: number,
+    { status, retryAfterMs, retryable, refused = false, overflow = false }: Traits = {},
   ) {
     super(truncate(message, 2000));
+    this.status = status;
+    this.retryAfterMs = retryAfterMs;
+    this.retryable = retryable ?? (status === undefined || status >= 500 || [408, 409, 429].includes(status));
+    this.refused = refused;
+    this.overflow = overflow;
   }
 
-  get retryable(): boolean {
-    return this.status === undefined || this.status >= 500 || [408, 409, 429].includes(this.status);
+  /** The request is at fault, so the model is not cooled down and no fallback is tried. */
+  get blamesRequest(): boolean {
+    return [400, 413, 422].includes(this.status ?? 0);
   }
 
   static fromResponse(status: number, headers: Record<string, unknown>, text: string): ProviderFailure {
@@ -41,14 +85,27 @@ export class ProviderFailure extends Error {
     } catch {
       // A proxy's error page is not JSON. Its text is still the best account of the cause.
     }
-    return new ProviderFailure(`HTTP ${status}: ${detail}`, status, retryAfterMs(headers));
+    return new ProviderFailure(`HTTP ${status}: ${detail}`, {
+      ...classify(status, text),
+      retryAfterMs: readRetryAfter(headers),
+      refused: status !== 200 && !proxyTimeouts.includes(status),
+    });
   }
 
   static fromStream(error: unknown): ProviderFailure {
     const { type = '', code } = error as ErrorBody;
     const status = Number(code) >= 400 && Number(code) < 600 ? Number(code) : (statusOfType[type] ?? 500);
-    return new ProviderFailure(`an error in the stream: ${describe(error as ErrorBody)}`, status);
+    const message = `an error in the stream: ${describe(error as ErrorBody)}`;
+    return new ProviderFailure(message, classify(status, JSON.stringify(error)));
   }
+}
+
+/** The wording outranks the status: llama.cpp and Ollama report an overflow as a 500. A 429 about tokens is a rate limit. */
+function classify(status: number, text: string): Traits {
+  if (outOfCredit.test(text)) return { status: 402 };
+  if (status !== 429 && overflowWordings.some((wording) => wording.test(text)))
+    return { status: 400, overflow: true };
+  return { status };
 }
 
 function describe(body: ErrorBody | string): string {
@@ -57,20 +114,20 @@ function describe(body: ErrorBody | string): string {
   return typeof body.message === 'string' ? body.message : JSON.stringify(body);
 }
 
-function retryAfterMs(headers: Record<string, unknown>): number | undefined {
+function readRetryAfter(headers: Record<string, unknown>): number | undefined {
   const header = String(headers['retry-after']);
   const readings = [
     Number(headers['retry-after-ms']),
     Number(header) * 1000,
     Date.parse(header) - Date.now(),
   ];
-  return readings.find((ms) => ms >= 0);
+  return readings.find((ms) => ms >= 0 && ms < longestRetryAfterMs);
 }
 
 export function parseEvent<Event>(data: string): Event {
   try {
     return JSON.parse(data) as Event;
   } catch {
-    throw new ProviderFailure(`a stream event that is not JSON: ${truncate(data, 200)}`);
+    throw new ProviderFailure(`an answer that is not JSON: ${truncate(data, 200)}`);
   }
 }

@@ -1,14 +1,21 @@
-import type { AssistantPart, Message, Prompt, ToolCallPart } from '@tenon/contracts';
+import type { AssistantPart, Prompt, RawMessage, ToolCallPart } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
 
 /**
  * The history as one model may see it. Signatures are bound to the model and to all that came before
  * them, so only the latest unbroken run of this model's answers in this epoch keeps its opaque fields.
+ * An answer that names no model is a client's, and counts as given by the model that it `asked` for.
  * Each call gets an id that is unique and fits `validId`: its provider's own if that one will do.
  */
-export function replayFor(model: string, { messages, epoch }: Prompt, validId: RegExp): Message[] {
+export function replayFor(
+  model: string,
+  { messages, epoch }: Prompt<RawMessage>,
+  validId: RegExp,
+  asked: string = model,
+): RawMessage[] {
   const lastForeign = messages.findLastIndex(
-    (message) => message.role === 'assistant' && (message.model !== model || message.epoch !== epoch),
+    (message) =>
+      message.role === 'assistant' && ((message.model ?? asked) !== model || message.epoch !== epoch),
   );
   const wireIds = new Map<string, string>();
   const taken = new Set<string>();
@@ -23,7 +30,7 @@ export function replayFor(model: string, { messages, epoch }: Prompt, validId: R
     return { ...call, call_id: id, name: call.name.replaceAll(/[^\w-]/g, '_').slice(0, 64) };
   };
 
-  const replayed = messages.flatMap((message, index): Message[] => {
+  const replayed = messages.flatMap((message, index): RawMessage[] => {
     if (message.role === 'user') return [message];
     if (message.role === 'tool') {
       const results = message.results.map((result) => ({

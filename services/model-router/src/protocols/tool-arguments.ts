@@ -1,6 +1,8 @@
 import { cleanJson, newId, type ToolCallPart, truncate } from '@tenon/contracts';
 
 export interface StreamedCall {
+  /** Tenon's own id, once the call has been announced under it. */
+  call_id?: string;
   id?: string;
   name: string;
   arguments: string;
@@ -9,12 +11,12 @@ export interface StreamedCall {
 
 /** Never repairs: a call whose arguments do not parse is kept with empty ones, and marked so that it will not run. */
 export function toToolCall(
-  { id, name, arguments: text, opaque }: StreamedCall,
+  { call_id, id, name, arguments: text, opaque }: StreamedCall,
   cutOff: boolean,
 ): ToolCallPart {
   const call = {
     type: 'tool_call',
-    call_id: newId('call'),
+    call_id: call_id ?? newId('call'),
     provider_id: id,
     name: name || 'unnamed',
     opaque,

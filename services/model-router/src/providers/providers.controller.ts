@@ -1,18 +1,26 @@
 import { Controller } from '@nestjs/common';
 import { Handle } from '@tenon/bus';
-import { type InputOf, type Reply, providers, qualifyModel } from '@tenon/contracts';
-import { ConfigsStore, DocumentsStore } from '@tenon/tenancy';
-import { findModel } from './catalogue.ts';
+import { type InputOf, type Reply, providers, TenonError } from '@tenon/contracts';
+import { DocumentsStore } from '@tenon/tenancy';
+import { Catalogues } from './catalogues.ts';
+import { checkProvider } from './provider-rules.ts';
 
 @Controller()
 export class ProvidersController {
   constructor(
     private readonly documents: DocumentsStore,
-    private readonly configs: ConfigsStore,
+    private readonly catalogues: Catalogues,
   ) {}
 
   @Handle(providers.put)
-  put(request: InputOf<typeof providers.put>): Reply<typeof providers.put> {
+  async put(request: InputOf<typeof providers.put>): Reply<typeof providers.put> {
+    const { name } = request.params;
+    checkProvider(name, request.body);
+    if ((await this.catalogues.at(request.caller.tenant)).isOffered(name))
+      throw new TenonError(
+        'conflict',
+        `name: "${name}" is a provider of the operator's. Choose another name.`,
+      );
     return this.documents.put(providers, request, request.body);
   }
 
@@ -29,10 +37,5 @@ export class ProvidersController {
   @Handle(providers.delete)
   delete(request: InputOf<typeof providers.delete>): Reply<typeof providers.delete> {
     return this.documents.delete(providers, request);
-  }
-
-  @Handle(qualifyModel)
-  async qualify({ tenant, model, field }: InputOf<typeof qualifyModel>): Reply<typeof qualifyModel> {
-    return findModel(await this.configs.latest(tenant), model, field).ref;
   }
 }

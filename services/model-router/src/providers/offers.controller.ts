@@ -1,0 +1,32 @@
+import { Controller } from '@nestjs/common';
+import { Handle } from '@tenon/bus';
+import { deleteOffer, getOffer, type InputOf, listOffers, putOffer, type Reply } from '@tenon/contracts';
+import { withoutStamp } from '@tenon/tenancy';
+import { OffersStore } from './offers.store.ts';
+import { checkProvider } from './provider-rules.ts';
+
+@Controller()
+export class OffersController {
+  constructor(private readonly offers: OffersStore) {}
+
+  @Handle(putOffer)
+  put({ params, body, ifMatch }: InputOf<typeof putOffer>): Reply<typeof putOffer> {
+    checkProvider(params.name, body);
+    return this.offers.put(params.name, withoutStamp(body), ifMatch);
+  }
+
+  @Handle(getOffer)
+  get({ params }: InputOf<typeof getOffer>): Reply<typeof getOffer> {
+    return this.offers.get(params.name);
+  }
+
+  @Handle(listOffers)
+  list({ query }: InputOf<typeof listOffers>): Reply<typeof listOffers> {
+    return this.offers.list(query);
+  }
+
+  @Handle(deleteOffer)
+  delete({ params, ifMatch }: InputOf<typeof deleteOffer>): Reply<typeof deleteOffer> {
+    return this.offers.delete(params.name, ifMatch);
+  }
+}

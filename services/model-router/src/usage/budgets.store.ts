@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { type BudgetState, newId } from '@tenon/contracts';
+import { Database, type Rows, tenantOnly } from '@tenon/database';
+
+export type UsageRecord = Partial<Omit<Rows.UsageRecord, 'cost_nanos'>> & { id: string; cost_nanos: number };
+
+export interface HoldId {
+  tenant_id: string;
+  id: string;
+}
+
+export type Reservation =
+  | { outcome: 'held' }
+  | { outcome: 'unbound' }
+  | { outcome: 'stale' }
+  | { outcome: 'exceeded' | 'unpriced'; budget: BudgetState };
+
+@Injectable()
+export class BudgetsStore {
+  constructor(private readonly database: Database) {}
+
+  /** Whether any user or key has a budget. */
+  anyForMembers(tenant: string): Promise<boolean> {
+    return this.database.call(tenantOnly(tenant), 'has_member_budgets');
+  }
+
+  list(tenant: string, user: string | null, key: string | null): Promise<BudgetState[]> {
+    return this.database.call(tenantOnly(tenant), 'list_budgets', { user, key });
+  }
+
+  /** `record` is what is charged should nobody settle. */
+  reserve(tenant: string, record: UsageRecord, nanos: number, version?: number): Promise<Reservation> {
+    return this.database.call(tenantOnly(tenant), 'reserve_budget', { record, nanos, version });
+  }
+
+  /** Returns the version of the tenant's configuration. */
+  settle(tenant: string, record: UsageRecord, held: boolean): Promise<number | null> {
+    return this.database.call(tenantOnly(tenant), 'settle_usage', { record, held, entry: newId('aud') });
+  }
+
+  /** Returns the holds that have expired. */
+  renew(holds: HoldId[]): Promise<HoldId[]> {
+    return this.database.lookup('renew_holds', { holds });
+  }
+
+  settleLost({ tenant_id, id }: HoldId): Promise<void> {
+    return this.database.call(tenantOnly(tenant_id), 'settle_lost', { id, entry: newId('aud') });
+  }
+
+  /** Those of the tenants that are suspended or gone. */
+  stoppedAmong(ids: string[]): Promise<string[]> {
+    return this.database.lookup('stopped_tenants', { ids });
+  }
+}
