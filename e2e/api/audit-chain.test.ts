@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 
 const tenon = useTenon();
 
-async function sealed({ admin }) {
-  await expect.poll(async () => (await admin.get('/v1/audit/verify')).unsealed).toBe(0);
+async function sealed({ admin }, { poll } = expect) {
+  await poll(async () => (await admin.get('/v1/audit/verify')).unsealed).toBe(0);
   return admin.get('/v1/audit/verify');
 }
 
@@ -46,7 +46,7 @@ test.concurrent.for([
   ['a removed head', 'delete from audit_heads where tenant_id = $1', 'signed head'],
 ])('verify finds %s, also after more entries have come', async ([, tampering, problem], { expect }) => {
   const tenant = await tenon.tenant();
-  const before = await sealed(tenant);
+  const before = await sealed(tenant, expect);
   expect(before).toMatchObject({
     valid: true,
     sealed_through: (await tenant.admin.get('/v1/audit')).data.length,
@@ -58,7 +58,7 @@ test.concurrent.for([
     problem: expect.stringContaining(problem),
   });
   await tenant.admin.put('/v1/users/later', {});
-  await sealed(await tenon.tenant());
+  await sealed(await tenon.tenant(), expect);
   expect((await tenant.admin.get('/v1/audit/verify')).valid).toBe(false);
 });
 
