@@ -1,2 +1,4 @@
-// oxlint-disable-next-line unicorn/require-module-specifiers
-export {};
+export { MessagesRequest, TokenCountRequest } from './anthropic.ts';
+export { ChatRequest } from './chat.ts';
+export { ResponsesRequest } from './responses.ts';
+export * from './routes.ts';
