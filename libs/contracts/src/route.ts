@@ -15,6 +15,8 @@ export interface RouteSpec {
   body?: z.ZodType;
   /** Media types of a body that is not JSON. It is passed on as `RouteRequest.upload`. */
   accepts?: readonly string[];
+  /** A lower limit than the usual, at which the gateway stops reading the body. */
+  bodyBytes?: number;
   /** Without one, the answer is 204. */
   response?: z.ZodType;
   /** The body of an error answer, for a route that speaks another's protocol. */

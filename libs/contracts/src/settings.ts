@@ -7,6 +7,7 @@ import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
 import { Limits } from './routing/limits.ts';
+import { TimeZone } from './scheduling/time.ts';
 import { WebSettings } from './web/web.ts';
 
 export const Settings = z
@@ -22,6 +23,8 @@ export const Settings = z
     audit: AuditSettings.prefault({}),
     web: WebSettings.prefault({}),
     memory: MemorySettings.prefault({}),
+    timezone: TimeZone.default('UTC').describe('For the memory archive, and for schedules that name none.'),
+    memory_archive: z.boolean().default(false).describe('Sums up each day’s conversations at 04:00.'),
     user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
     permissions: TenantPermissions.prefault({}).describe('These bind every agent and session.'),
   })

@@ -24,7 +24,11 @@ export const TenantSpec = z.strictObject({
     .max(200)
     .default([])
     .describe('Private hosts that this tenant may reach.'),
-  limits: Limits.extend({ concurrent_runs: z.int().min(1).max(100_000).default(64) }).prefault({}),
+  limits: Limits.extend({
+    concurrent_runs: z.int().min(1).max(100_000).default(64),
+    schedules: z.int().min(0).optional().describe('The most that the tenant and its users may have.'),
+    schedule_min_seconds: z.int().min(1).optional().describe('The shortest interval of a schedule.'),
+  }).prefault({}),
 });
 export type TenantSpec = z.infer<typeof TenantSpec>;
 

@@ -12,7 +12,7 @@ import {
   type Upserted,
 } from '@tenon/contracts';
 import { inSpan } from '@tenon/runtime';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Authenticator, credentialOf } from '../access/authenticator.ts';
 import { sendError } from './errors.ts';
 import { readRequest } from './read-request.ts';
@@ -63,7 +63,9 @@ export class Router implements OnModuleInit {
       onRequest: async (request) => {
         if (route.roles !== 'anyone') this.callers.set(request, await this.admit(route, request));
       },
-      errorHandler: (error, _request, reply) => sendError(error, reply, responder?.errorShape),
+      bodyLimit: route.bodyBytes,
+      errorHandler: (error, _request, reply) =>
+        sendError(withOwnLimit(route, error), reply, responder?.errorShape),
       wsHandler: responder?.socket ? (answer as never) : undefined,
       handler: (request, reply) =>
         this.serve(route, responder?.socket ? refusePlainRequest : answer, request, reply),
@@ -107,6 +109,11 @@ export class Router implements OnModuleInit {
       return reply.send(value);
     });
   }
+}
+
+function withOwnLimit({ bodyBytes }: RouteSpec, error: FastifyError): Error {
+  if (!bodyBytes || error.statusCode !== 413) return error;
+  return new TenonError('too_large', `The body of this request may be ${bodyBytes / 1024} KiB at most.`);
 }
 
 function refusePlainRequest(): never {

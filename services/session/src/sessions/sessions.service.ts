@@ -29,11 +29,15 @@ export class SessionsService {
     private readonly bus: Bus,
   ) {}
 
-  async create(caller: Caller, { messages, group, permissions, ...fields }: NewSession): Promise<Session> {
+  async create(
+    caller: Caller,
+    { messages, group, permissions, ...fields }: NewSession,
+    id: string = newId('ses'),
+  ): Promise<Session> {
     if (permissions?.mode) await this.modes.check(caller.tenant, fields.agent, permissions.mode);
     const session = {
       ...fields,
-      id: newId('ses'),
+      id,
       owner: ownerOf(caller, group),
       permission_mode: permissions?.mode,
       model: await this.qualify(caller, fields.model),
