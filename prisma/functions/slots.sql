@@ -14,6 +14,9 @@ create or replace function join_lane(p_tenant text, p_id text, p_lane text, p_ca
 language plpgsql security definer set search_path from current as $$
 begin
   perform pg_advisory_xact_lock(hashtextextended('lane ' || p_lane, 0));
+  delete from provider_slots where (tenant_id, id) in (
+    select tenant_id, id from provider_slots where lane = p_lane and expires_at < clock_timestamp() for update skip locked
+  );
   insert into provider_slots (tenant_id, id, lane, capacity, expires_at) values (p_tenant, p_id, p_lane, p_capacity, hold_end());
   return granted_slots(p_lane);
 end $$;

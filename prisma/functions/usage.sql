@@ -174,10 +174,14 @@ begin
   if found then perform settle_usage(v_record, false, p_entry); end if;
 end $$;
 
--- Keeps a router's own holds alive, and returns the ids of those that nobody has kept alive.
+-- Keeps a router's own holds alive, and returns the ids of those that nobody has kept alive. One that comes
+-- with a record is new, and holds nothing: it is only there to be charged should its router be lost.
 create or replace function renew_holds(p_holds json) returns json
 language plpgsql security definer set search_path from current as $$
 begin
+  insert into budget_holds (tenant_id, id, nanos, record, expires_at)
+    select tenant_id, id, 0, record, hold_end()
+    from json_to_recordset(p_holds) as own (tenant_id text, id text, record json) where record is not null;
   update budget_holds h set expires_at = hold_end()
     from json_to_recordset(p_holds) as own (tenant_id text, id text)
     where (h.tenant_id, h.id) = (own.tenant_id, own.id);

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { cleanText, type ProviderErrorDetails, TenonError } from '@tenon/contracts';
+import { cleanText, type ErrorCode, type ProviderErrorDetails, TenonError } from '@tenon/contracts';
 import { pause } from '@tenon/runtime';
 import { ProviderFailure } from '../protocols/provider-failure.ts';
 import type { CatalogueEntry, Target } from '../providers/catalogue.ts';
@@ -7,14 +7,13 @@ import { Attempts, type Delivered } from './attempts.ts';
 import type { Call, Errand } from './call.ts';
 import { CoolDowns } from './cool-downs.ts';
 
+const shortestSecret = 6;
 const longestWaitMs = 30_000;
 /** Waiting is worth less when another model could answer now. */
 const longestWaitBeforeFallbackMs = 2000;
 
-interface Failed {
-  errand: Errand;
-  failure: ProviderFailure;
-}
+/** Why Tenon itself may refuse a model. For a fallback, that is no reason to give up on the others. */
+const refusals: ErrorCode[] = ['budget_exceeded', 'invalid_request', 'egress_refused'];
 
 /** Takes a call down a chain of models, until one answers. */
 @Injectable()
@@ -31,19 +30,27 @@ export class Fallbacks {
   ): Promise<Delivered<Result> & { target: Target }> {
     const isCooling = (entry: CatalogueEntry): number => Number(this.coolDowns.of(call, entry) !== undefined);
     const order = chain.toSorted((a, b) => isCooling(a) - isCooling(b));
-    const failures: Failed[] = [];
+    const errors: TenonError[] = [];
     for (const entry of order) {
-      const errand = errandFor(call.catalogue.target(entry));
-      const patienceMs = entry === order.at(-1) ? longestWaitMs : longestWaitBeforeFallbackMs;
+      const [isFallback, isLast] = [entry !== chain[0], entry === order.at(-1)];
+      let errand: Errand<Result> | undefined;
       try {
+        errand = errandFor(call.catalogue.target(entry));
+        const patienceMs = isLast ? longestWaitMs : longestWaitBeforeFallbackMs;
         return { ...(await this.deliverWhenOpen(call, errand, patienceMs)), target: errand.target };
-      } catch (failure) {
-        if (!(failure instanceof ProviderFailure)) throw failure;
-        failures.push({ errand, failure });
-        if (failure.blamesRequest || entry === order.at(-1) || !errand.takeBack()) break;
+      } catch (error) {
+        if (errand && error instanceof ProviderFailure) {
+          errors.push(toError(errand, error));
+          if (error.blamesRequest && !isFallback) throw together(call, errors, []);
+          if (!isLast && !errand.takeBack()) break;
+        } else if (isFallback && error instanceof TenonError && refusals.includes(error.code)) {
+          errors.push(new TenonError(error.code, `${entry.ref}: ${error.message}`, error.details));
+        } else {
+          throw error;
+        }
       }
     }
-    throw toError(call, failures, missing);
+    throw together(call, errors, missing);
   }
 
   private async deliverWhenOpen<Result>(
@@ -66,35 +73,39 @@ export class Fallbacks {
   }
 }
 
-function toError({ catalogue }: Call, failures: Failed[], missing: string[]): TenonError {
-  const { errand, failure } = failures.at(-1) as Failed;
-  const sentences = failures.map(describe);
-  if (missing.length > 0 && !failure.blamesRequest)
-    sentences.push(`These fallbacks name no chat model of this tenant: ${missing.join(', ')}.`);
-  const waits = failures.flatMap((failed) => failed.failure.retryAfterMs ?? []);
-  const details: ProviderErrorDetails = {
-    model: errand.target.ref,
-    status: failure.status,
-    retry_after: waits.length > 0 ? Math.ceil(Math.min(...waits) / 1000) : undefined,
-  };
-  const message = cleanText(catalogue.config.redact(sentences.join('\n')));
-  return new TenonError(failure.overflow ? 'context_overflow' : 'provider_error', message, details);
+/** The last error, with the account of every model and the earliest time to try again. */
+function together({ catalogue }: Call, errors: TenonError[], missing: string[]): TenonError {
+  const { code, details } = errors.at(-1) as TenonError;
+  const lines = errors.map(({ message }) => message);
+  if (missing.length > 0)
+    lines.push(`These fallbacks name no chat model of this tenant: ${missing.join(', ')}.`);
+  const soonest = Math.min(...errors.map((error) => Number(error.details?.retry_after ?? Infinity)));
+  const message = cleanText(catalogue.config.redact(lines.join('\n')));
+  return new TenonError(code, message, { ...details, ...(soonest < Infinity && { retry_after: soonest }) });
 }
 
-function describe({ errand: { target, url, headers }, failure }: Failed): string {
-  const { retryAfterMs, status } = failure;
+function toError(errand: Errand, failure: ProviderFailure): TenonError {
+  const { status, retryAfterMs, overflow } = failure;
+  const retry_after = retryAfterMs && Math.ceil(retryAfterMs / 1000);
+  const details: ProviderErrorDetails = { model: errand.target.ref, status, retry_after };
   const reset = retryAfterMs
     ? ` (it can be asked again at ${new Date(Date.now() + retryAfterMs).toISOString()})`
     : '';
-  if (!target.offered)
-    return `${target.ref} at ${url.origin}${url.pathname} failed with ${failure.message}${reset}`;
+  return new TenonError(
+    overflow ? 'context_overflow' : 'provider_error',
+    describe(errand, failure) + reset,
+    details,
+  );
+}
+
+function describe({ target, url }: Errand, { status, message }: ProviderFailure): string {
+  const { ref, provider, spec, offered } = target;
+  if (!offered) return `${ref} at ${url.origin}${url.pathname} failed with ${message}`;
 
   // Providers quote a key that they refuse, sometimes only in part, and a tenant may not see the operator's.
-  if (status === 401 || status === 403)
-    return `${target.ref} refused the operator's credential with HTTP ${status}.`;
-  const secrets = [target.provider.api_key?.trim() ?? '', ...Object.values(headers)].filter(
-    ({ length }) => length >= 6,
-  );
-  const message = secrets.reduce((text, secret) => text.replaceAll(secret, '[secret]'), failure.message);
-  return `${target.ref} failed with ${message}${reset}`;
+  if (status === 401 || status === 403) return `${ref} refused the operator's credential with HTTP ${status}`;
+  const secrets = [provider.api_key ?? '', ...Object.values({ ...provider.headers, ...spec.headers })]
+    .flatMap((value) => value.split(/\s+/))
+    .filter(({ length }) => length >= shortestSecret);
+  return `${ref} failed with ${secrets.reduce((text, secret) => text.replaceAll(secret, '[secret]'), message)}`;
 }

@@ -25,7 +25,10 @@ export function headersFor(
 
 /** A client's fields, and over them the catalogue's. */
 export function extraFields({ provider, spec }: Target, passthrough?: Passthrough): Record<string, unknown> {
-  const passed = Object.entries(passthrough?.fields ?? {}).filter(([name]) => !routerFields.includes(name));
+  // Servers written in Go read field names in any case.
+  const passed = Object.entries(passthrough?.fields ?? {}).filter(
+    ([name]) => !routerFields.includes(name.toLowerCase()),
+  );
   return { ...Object.fromEntries(passed), ...provider.body, ...spec.body };
 }
 

@@ -25,16 +25,17 @@ const overflowWordings = [
   /context_length_exceeded|exceed_context_size_error|ContextWindowExceeded/,
   /prompt is too long|input is too long|prompt too long/,
   /maximum (context|prompt|model) length/,
-  /exceeds? (the )?(model's )?(available |maximum )?context (size|window|length|limit)/,
+  /exceeds? (the )?(model('s)? )?(available |maximum )?context (size|window|length|limit)/,
   /context (size|length|window) (has been |is |was )?exceeded/,
   /greater than the context length|longer than the model's context length|context length is only/,
   /range of input length should be/,
   /input token count.{0,40}exceeds the maximum/,
+  /reduce the length of the messages|configured context size|leaves no room to answer/,
   /exceeded model token limit|prompt exceeds max length/,
 ].map(({ source }) => new RegExp(source, 'i'));
 
-/** Anthropic reports an empty account and a spend limit as a 400, and OpenAI as a 429. */
-const outOfCredit = /credit balance is too low|specified (workspace )?API usage limits|insufficient_quota/i;
+/** Anthropic reports an empty account and a spend limit as a 400. */
+const outOfCredit = /credit balance is too low|specified (workspace )?API usage limits/i;
 
 /** A proxy gave up on the model, which may have gone on working. */
 const proxyTimeouts = [502, 504, 524];

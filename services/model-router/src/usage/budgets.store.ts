@@ -9,6 +9,9 @@ export interface HoldId {
   id: string;
 }
 
+/** With a record, it makes a hold of nothing. */
+export type Renewal = HoldId & { record?: UsageRecord };
+
 export type Reservation =
   | { outcome: 'held' }
   | { outcome: 'unbound' }
@@ -39,7 +42,7 @@ export class BudgetsStore {
   }
 
   /** Returns the holds that have expired. */
-  renew(holds: HoldId[]): Promise<HoldId[]> {
+  renew(holds: Renewal[]): Promise<HoldId[]> {
     return this.database.lookup('renew_holds', { holds });
   }
 

@@ -1,4 +1,4 @@
-import type { Passthrough } from '@tenon/contracts';
+import { type Passthrough, routerFields } from '@tenon/contracts';
 import type { ChatRequest } from '../protocols/protocol.ts';
 import { type Target, windowOf } from '../providers/catalogue.ts';
 import type { Ceiling } from './pricing.ts';
@@ -80,6 +80,9 @@ export function paidExtra({ fields = {}, verbatim }: Passthrough): string | unde
     ([name, free]) => fields[name] != null && !free.includes(fields[name]),
   );
   if (field) return `the field ${field[0]}`;
+  // A gateway may merge this over the request that it sends on.
+  const override = Object.keys(fields.extra_body ?? {}).find((name) => routerFields.includes(name));
+  if (override) return `the field extra_body.${override}`;
   const tool = (verbatim?.tools as (Block | null)[] | undefined)?.find(
     (given) => !clientTool.test(given?.type ?? 'custom'),
   );

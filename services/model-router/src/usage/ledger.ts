@@ -4,8 +4,8 @@ import { log, repeat, whileUnavailable } from '@tenon/runtime';
 import { ConfigsStore } from '@tenon/tenancy';
 import type { Call, Errand } from '../calls/call.ts';
 import { noTokens } from '../protocols/protocol.ts';
-import { BudgetsStore, type HoldId, type UsageRecord } from './budgets.store.ts';
-import { type Consumption, costOf, highestCost } from './pricing.ts';
+import { BudgetsStore, type HoldId, type Renewal, type UsageRecord } from './budgets.store.ts';
+import { type Ceiling, type Consumption, costOf, highestCost } from './pricing.ts';
 
 /** A fifth of a hold's life. */
 const renewMs = 2000;
@@ -18,10 +18,18 @@ export interface Charge extends Consumption {
   estimated: boolean;
 }
 
+interface Entry extends HoldId {
+  call: Call;
+  errand: Errand;
+  openedAt: number;
+  /** Whether it has a row among the holds. */
+  held: boolean;
+}
+
 /** Every request to a provider opens an entry here before it is sent, and settles it once. */
 @Injectable()
 export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly holds = new Set<HoldId>();
+  private readonly entries = new Set<Entry>();
   private stopRenewing?: () => Promise<void>;
 
   constructor(
@@ -30,9 +38,7 @@ export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.stopRenewing = repeat('renewing budget holds', renewMs, async () => {
-      for (const lost of await this.store.renew([...this.holds])) await this.store.settleLost(lost);
-    });
+    this.stopRenewing = repeat('renewing budget holds', renewMs, () => this.renew());
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -41,26 +47,41 @@ export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Reserves the most that the request can cost, if a budget applies. Returns what settles it. */
   async open(call: Call, errand: Errand): Promise<(charge: Charge) => Promise<Usage>> {
-    const hold = { tenant_id: call.caller.tenant, id: newId('use') };
-    if (call.catalogue.mayHaveBudget(call.caller) && (await this.reserve(call, errand, hold.id)))
-      this.holds.add(hold);
+    const entry: Entry = {
+      tenant_id: call.caller.tenant,
+      id: newId('use'),
+      call,
+      errand,
+      openedAt: Date.now(),
+      held: false,
+    };
+    if (call.catalogue.mayHaveBudget(call.caller)) entry.held = await this.reserve(entry);
+    this.entries.add(entry);
     return async (charge) => {
-      const record = toRecord(call, errand, hold.id, charge);
-      await this.settle(hold, record);
+      const record = toRecord(entry, charge);
+      await this.settle(entry, record);
       return { ...charge.tokens, cost_usd: record.cost_nanos / 1e9 };
     };
   }
 
-  private async reserve(call: Call, errand: Errand, id: string): Promise<boolean> {
+  /** A long request with no budget gets an empty hold here, off its own path, so that a crash is charged too. */
+  private async renew(): Promise<void> {
+    const holds: Renewal[] = [];
+    for (const entry of this.entries) {
+      const { tenant_id, id, held, openedAt } = entry;
+      if (!held && Date.now() - openedAt < renewMs / 2) continue;
+      holds.push({ tenant_id, id, record: held ? undefined : ifLost(entry, entry.errand.ceiling()) });
+      entry.held = true;
+    }
+    for (const lost of await this.store.renew(holds)) await this.store.settleLost(lost);
+  }
+
+  private async reserve(entry: Entry): Promise<boolean> {
+    const { call, errand } = entry;
     const ceiling = errand.ceiling();
     const nanos = Math.min(highestCost(ceiling, errand.target.spec), mostNanos);
-    // Nobody will know how far the answer got, so all of it is assumed.
-    const input_tokens = Math.min(errand.estimateInput(), ceiling.input);
-    const tokens = { ...noTokens, input_tokens, output_tokens: ceiling.output };
-    const ifLost = toRecord(call, errand, id, { tokens, searches: 0, outcome: 'lost', estimated: true });
-
     const version = call.unconfirmed ? call.catalogue.config.version : undefined;
-    const reservation = await this.store.reserve(call.caller.tenant, ifLost, nanos, version);
+    const reservation = await this.store.reserve(call.caller.tenant, ifLost(entry, ceiling), nanos, version);
     if (reservation.outcome === 'stale') throw new TenonError('conflict', 'The configuration has changed.');
     call.unconfirmed = false;
     if (!('budget' in reservation)) return reservation.outcome === 'held';
@@ -70,25 +91,33 @@ export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** Never fails: the provider has done the work, and an error would have the caller ask for it again. */
-  private async settle(hold: HoldId, record: UsageRecord): Promise<void> {
+  private async settle(entry: Entry, record: UsageRecord): Promise<void> {
     try {
       const version = await whileUnavailable({ forMs: postgresRestartMs }, () =>
-        this.store.settle(hold.tenant_id, record, this.holds.has(hold)),
+        this.store.settle(entry.tenant_id, record, entry.held),
       );
       // Loads the configuration if it has changed, for a replica that missed the broadcast.
-      if (version) await this.configs.at(hold.tenant_id, version);
+      if (version) await this.configs.at(entry.tenant_id, version);
     } catch (err) {
-      log.error({ err, tenant: hold.tenant_id, record }, 'could not record usage');
+      log.error({ err, tenant: entry.tenant_id, record }, 'could not record usage');
     } finally {
-      this.holds.delete(hold);
+      this.entries.delete(entry);
     }
   }
 }
 
+/** Nobody will know how far the answer got, so all of it is assumed. */
+function ifLost(entry: Entry, { input, output }: Ceiling): UsageRecord {
+  const tokens = {
+    ...noTokens,
+    input_tokens: Math.min(entry.errand.estimateInput(), input),
+    output_tokens: output,
+  };
+  return toRecord(entry, { tokens, searches: 0, outcome: 'lost', estimated: true });
+}
+
 function toRecord(
-  { caller, origin }: Call,
-  { target, unpriced }: Errand,
-  id: string,
+  { id, call: { caller, origin }, errand: { target, unpriced } }: Entry,
   charge: Charge,
 ): UsageRecord {
   const { tokens, ...how } = charge;
