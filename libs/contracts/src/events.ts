@@ -29,6 +29,7 @@ const stored = {
     model: z.string().optional(),
     epoch: z.string().optional(),
     stop_reason: StopReason.optional(),
+    notices: z.array(z.string()).optional().describe('From the router, such as that images were left out.'),
     usage: Usage.optional(),
     aside: z.boolean().optional().describe('Calls made while compacting. No part of the conversation.'),
   }),
