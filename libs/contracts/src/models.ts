@@ -147,6 +147,8 @@ export interface ModelAnswer {
   model: string;
   parts: AssistantPart[];
   stop_reason: StopReason;
+  /** The output cap ended the answer, although `stop_reason` is `tool_calls`. */
+  cut_off?: true;
   /** The stop sequence that ended the answer, if the provider names it. */
   stop_sequence?: string;
   /** Of the attempt that answered. */
@@ -175,6 +177,8 @@ export interface EmbeddingRequest extends Attribution {
   /** Up to 2,048, none empty. They are sent in batches of the model's `batch_size`. */
   texts: string[];
   dimensions?: number;
+  /** A client's own body fields, as in a prompt's passthrough. */
+  fields?: Record<string, unknown>;
 }
 
 export interface Embeddings {

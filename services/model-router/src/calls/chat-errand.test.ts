@@ -164,7 +164,7 @@ describe('the ceiling', () => {
     { requiredKeys: ['input'] },
   );
 
-  test('covers a tokenizer that makes a token of every byte, whichever of them are cached', () => {
+  test('covers a tokenizer that makes a token of every byte, whichever of them are cached', async () => {
     const bucket = fc.constantFrom('input_tokens', 'cache_read_tokens', 'cache_write_tokens');
     const protocol = fc.constantFrom('openai', 'anthropic');
     const property = fc.property(
@@ -186,7 +186,7 @@ describe('the ceiling', () => {
         );
       },
     );
-    fc.assert(property, { seed: 4 });
+    await fc.assert(property, { seed: 4 });
   });
 
   test.each(['openai', 'anthropic'])('counts an image as an image, not as its bytes (%s)', (protocol) => {

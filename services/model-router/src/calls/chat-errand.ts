@@ -1,25 +1,15 @@
-import {
-  cleanJson,
-  estimatePrompt,
-  estimateTokens,
-  type Prompt,
-  type RawMessage,
-  TenonError,
-} from '@tenon/contracts';
+import { cleanJson, estimatePrompt, estimateTokens, type Prompt, type RawMessage } from '@tenon/contracts';
 import { withoutImages } from '../protocols/images.ts';
 import type { Assembled, ChatRequest } from '../protocols/protocol.ts';
 import { protocols } from '../protocols/protocols.ts';
 import { type Target, windowOf } from '../providers/catalogue.ts';
-import { ceilingOf, paidExtra, unpricedPart } from '../usage/ceiling.ts';
+import { checkOfferedUse } from '../providers/provider-rules.ts';
+import { ceilingOf, unpricedPart } from '../usage/ceiling.ts';
 import type { Ceiling } from '../usage/pricing.ts';
 import type { Errand, Reading } from './call.ts';
 import type { Outlet } from './outlets.ts';
 
 const defaultOutputCap = 8192;
-
-/** With these, a gateway behind the operator's key could be sent to another address, account or price. */
-const steersGateway =
-  /^(api_\w+|base_url|(extra_)?headers|extra_body|provider|route|user_config|workspace_id)$/;
 
 /** A prompt, fitted to one model and put in its protocol. It always asks for a stream. */
 export class ChatErrand implements Errand<Assembled> {
@@ -51,7 +41,7 @@ export class ChatErrand implements Errand<Assembled> {
         `${ref} cannot see images, so ${dropped} ${dropped === 1 ? 'was' : 'were'} left out.`,
       );
     this.prompt = prompt;
-    if (target.offered) this.checkOffered();
+    if (passthrough) checkOfferedUse(target, passthrough);
 
     this.request = protocols[provider.protocol].request(target, prompt, {
       outputCap: this.outputCap(),
@@ -112,17 +102,5 @@ export class ChatErrand implements Errand<Assembled> {
       cap,
       Math.ceil(Math.max(window - this.estimateInput() * 1.25, Math.min(window / 8, 4096))),
     );
-  }
-
-  private checkOffered(): void {
-    const { passthrough } = this.prompt;
-    if (!passthrough) return;
-    const field = Object.keys(passthrough.fields ?? {}).find((name) => steersGateway.test(name));
-    const refused = field ? `the field ${field}` : paidExtra(passthrough);
-    if (refused)
-      throw new TenonError(
-        'invalid_request',
-        `${this.target.ref} is the operator's, and does not take ${refused}.`,
-      );
   }
 }

@@ -10,6 +10,7 @@ import {
 import { embeddingRequest, readEmbeddings } from '../protocols/openai-embeddings.ts';
 import { noTokens } from '../protocols/protocol.ts';
 import type { Target } from '../providers/catalogue.ts';
+import { checkOfferedUse } from '../providers/provider-rules.ts';
 import type { Errand } from './call.ts';
 import { Fallbacks } from './fallbacks.ts';
 import { OpenCalls } from './open-calls.ts';
@@ -29,7 +30,7 @@ export class EmbeddingsService {
   ) {}
 
   embed(request: EmbeddingRequest, signal: AbortSignal): Promise<Embeddings> {
-    const { texts, dimensions } = request;
+    const { texts, dimensions, fields } = request;
     if (texts.length > mostTexts)
       throw new TenonError('invalid_request', `input: at most ${mostTexts} texts can be embedded at once.`);
     if (texts.includes(''))
@@ -46,7 +47,7 @@ export class EmbeddingsService {
         const answer: Embeddings = { model: entry.ref, vectors: [], usage: noUsage };
         for (const batch of batchesOf(texts, entry.spec.batch_size ?? defaultBatchSize)) {
           const { result, usage } = await this.fallbacks.deliver(call, { chain: [entry] }, (target) =>
-            embeddingErrand(target, batch, dimensions ?? entry.spec.dimensions),
+            embeddingErrand(target, batch, dimensions ?? entry.spec.dimensions, fields),
           );
           answer.vectors.push(...result);
           answer.usage = addUsage(answer.usage, usage);
@@ -72,8 +73,14 @@ function* batchesOf(texts: string[], size: number): Iterable<string[]> {
   if (batch.length > 0) yield batch;
 }
 
-function embeddingErrand(target: Target, texts: string[], dimensions?: number): Errand<number[][]> {
-  const { url, headers, body } = embeddingRequest(target, texts, dimensions);
+function embeddingErrand(
+  target: Target,
+  texts: string[],
+  dimensions?: number,
+  fields?: EmbeddingRequest['fields'],
+): Errand<number[][]> {
+  checkOfferedUse(target, { protocol: 'openai', fields });
+  const { url, headers, body } = embeddingRequest(target, texts, dimensions, fields);
   const sum = (count: (text: string) => number): number =>
     texts.reduce((total, text) => total + count(text), 0);
   const estimateInput = (): number => sum(estimateTokens);

@@ -70,7 +70,8 @@ export class AnthropicAssembler implements Assembler {
     const stop = stopReasons[this.stopReason] ?? 'end';
     const blocks = [...this.blocks.values()];
     const parts = blocks.map((block) => toPart(block, stop === 'length' && block === blocks.at(-1)));
-    return { parts, stop_reason: this.calls > 0 ? 'tool_calls' : stop, stop_sequence: this.stopSequence };
+    if (this.calls > 0) return { parts, stop_reason: 'tool_calls', cut_off: stop === 'length' || undefined };
+    return { parts, stop_reason: stop, stop_sequence: this.stopSequence };
   }
 
   private open(index: number, start: Anthropic.ContentBlock): void {

@@ -1,3 +1,4 @@
+import type { Passthrough } from '@tenon/contracts';
 import type OpenAI from 'openai';
 import type { Target } from '../providers/catalogue.ts';
 import { extraFields, headersFor } from './extras.ts';
@@ -5,7 +6,12 @@ import { openAiUrl } from './openai-request.ts';
 import { type ProviderRequest, tokenCount } from './protocol.ts';
 import { parseEvent, ProviderFailure } from './provider-failure.ts';
 
-export function embeddingRequest(target: Target, input: string[], dimensions?: number): ProviderRequest {
+export function embeddingRequest(
+  target: Target,
+  input: string[],
+  dimensions?: number,
+  fields?: Passthrough['fields'],
+): ProviderRequest {
   // Floats, since not every compatible server has base64.
   const own: OpenAI.EmbeddingCreateParams = {
     model: target.id,
@@ -14,7 +20,11 @@ export function embeddingRequest(target: Target, input: string[], dimensions?: n
     ...(dimensions && { dimensions }),
   };
   const url = openAiUrl(target.provider.base_url, 'embeddings');
-  return { url, headers: headersFor(target), body: { ...extraFields(target), ...own } };
+  return {
+    url,
+    headers: headersFor(target),
+    body: { ...extraFields(target, { protocol: 'openai', fields }), ...own },
+  };
 }
 
 /** A vector that is stored against the wrong text is never noticed, so the answer must be exactly right. */

@@ -78,7 +78,7 @@ export class OpenAiAssembler implements Assembler {
     if (this.text) parts.push({ type: 'text', text: this.text });
     parts.push(...this.calls.map((call) => toToolCall(call, cutOff && call === this.calls.at(-1))));
 
-    if (this.calls.length > 0) return { parts, stop_reason: 'tool_calls' };
+    if (this.calls.length > 0) return { parts, stop_reason: 'tool_calls', cut_off: cutOff || undefined };
     if (this.finishReason === 'content_filter') return { parts, stop_reason: 'refusal' };
     return { parts, stop_reason: cutOff ? 'length' : 'end' };
   }

@@ -1,4 +1,10 @@
-import { type ProviderSpec, TenonError } from '@tenon/contracts';
+import { type Passthrough, type ProviderSpec, TenonError } from '@tenon/contracts';
+import { paidExtra } from '../usage/ceiling.ts';
+import type { CatalogueEntry } from './catalogue.ts';
+
+/** With these, a gateway behind the operator's key could be sent to another address, account or price. */
+const steersGateway =
+  /^(api_\w+|base_url|(extra_)?headers|extra_body|provider|route|user_config|workspace_id)$/;
 
 /** What a provider's schema cannot say. */
 export function checkProvider(name: string, { protocol, models }: ProviderSpec): void {
@@ -17,4 +23,13 @@ export function checkProvider(name: string, { protocol, models }: ProviderSpec):
       taken.add(alias);
     }
   }
+}
+
+/** A tenant uses the operator's provider on the operator's terms, whether or not it has a budget. */
+export function checkOfferedUse({ ref, offered }: CatalogueEntry, passthrough: Passthrough): void {
+  if (!offered) return;
+  const field = Object.keys(passthrough.fields ?? {}).find((name) => steersGateway.test(name));
+  const refused = field ? `the field ${field}` : paidExtra(passthrough);
+  if (refused)
+    throw new TenonError('invalid_request', `${ref} is the operator's, and does not take ${refused}.`);
 }
