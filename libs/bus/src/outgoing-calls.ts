@@ -106,7 +106,8 @@ export class OutgoingCalls {
   private receive(message: Msg): void {
     const call = this.pending.get(message.subject);
     if (!call) return;
-    if (message.headers?.code === 503) return call.reject(unavailable(call, 'is not running'));
+    if (message.headers?.code === 503)
+      return call.reject(unavailable(call, 'is not running', { undelivered: true }));
     call.silentBeats = 0;
     try {
       const frame = call.reader.read(message);
@@ -155,6 +156,6 @@ export class OutgoingCalls {
   }
 }
 
-function unavailable(call: PendingCall, what: string): TenonError {
-  return new TenonError('unavailable', `The ${call.procedure.service} service ${what}.`);
+function unavailable(call: PendingCall, what: string, details?: Failure['details']): TenonError {
+  return new TenonError('unavailable', `The ${call.procedure.service} service ${what}.`, details);
 }

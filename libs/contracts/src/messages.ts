@@ -68,6 +68,10 @@ export const ToolResult = z.object({
   status: z.enum(['ok', 'error', 'denied', 'cancelled', 'unknown']),
   output: z.string(),
   images: z.array(ImagePart).optional(),
+  raw: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('An MCP server’s own result, for a call through /mcp.'),
 });
 export type ToolResult = z.infer<typeof ToolResult>;
 

@@ -98,6 +98,11 @@ export const ModelSpec = z
     thinking: Thinking.optional(),
     reasoning_effort: ReasoningEffort.optional(),
     search: z.boolean().optional().describe('Lets the provider search the web for the model.'),
+    search_mcp: z
+      .string()
+      .regex(/^[\w.-]{1,64}\/.{1,200}$/, 'Expected server/tool')
+      .optional()
+      .describe('The MCP tool that answers this model’s web_search.'),
     prompt_caching: z.boolean().optional().describe('Anthropic’s cache markers. On unless false.'),
     aliases: z.array(z.string().min(1).max(200)).max(20).optional(),
     fallbacks: z.array(ModelRef).max(8).optional(),

@@ -133,6 +133,8 @@ export const cancelRun = route({
 export interface RunOptions {
   /** Nobody is there to ask, so a call that needs an approval is denied. */
   unattended?: boolean;
+  /** Stores an MCP server's own result beside the one for a model. */
+  keep_raw?: boolean;
   approval?: { require_admin?: boolean; ttl_seconds?: number };
 }
 

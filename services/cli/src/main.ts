@@ -40,6 +40,17 @@ program
     (await import('./client/run.ts')).run(words.join(' '), options),
   );
 
+program
+  .command('mcp')
+  .description('serve the tenant’s agents and tools to an MCP client on stdio')
+  .option('--agent <name>', 'the agent whose tools and permissions apply')
+  .option('--server <name>', 'offer only this upstream server, under its own names')
+  .option('--workspace <name>', 'the named workspace that file tools work in')
+  .option('--session <id>', 'make every call in this session')
+  .option('--user <id>', 'act for this user')
+  .option('--url <url>', 'the gateway (TENON_URL; by default the one of this TENON_HOME)')
+  .action(async (options: object) => (await import('./mcp/bridge.ts')).bridge(options));
+
 // The channel to the parent only tells us of its end. It must not keep a finished command alive.
 process.channel?.unref();
 

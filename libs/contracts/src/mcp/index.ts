@@ -1,2 +1,3 @@
-// oxlint-disable-next-line unicorn/require-module-specifiers
-export {};
+export * from './endpoint.ts';
+export * from './proxy.ts';
+export * from './servers.ts';

@@ -9,6 +9,7 @@ interface Service {
 /** In the order in which they start. The gateway is last, so that nothing is missing once it answers. */
 export const services = {
   'tool-executor': { plane: 'tenant', load: () => import('@tenon/tool-executor') },
+  'mcp-proxy': { plane: 'tenant', load: () => import('@tenon/mcp-proxy') },
   'model-router': { plane: 'control', load: () => import('@tenon/model-router') },
   memory: { plane: 'control', load: () => import('@tenon/memory') },
   session: { plane: 'control', load: () => import('@tenon/session') },

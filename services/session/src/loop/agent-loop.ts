@@ -24,11 +24,11 @@ export async function agentLoop(run: RunContext, features: readonly Feature[]): 
   }
 }
 
-async function setUp(run: RunContext, features: readonly Feature[]): Promise<Setup> {
+export async function setUp(run: RunContext, features: readonly Feature[]): Promise<Setup> {
   const setup: Setup = { system: [run.agent.instructions], tools: [] };
   for (const feature of features) await feature.beforeRun?.(run, setup);
-  const given = setup.tools.filter(({ definition }) =>
-    run.agent.tools.some((pattern) => matchesWildcard(pattern, definition.name)),
+  const given = setup.tools.filter(
+    (tool) => tool.given ?? run.agent.tools.some((pattern) => matchesWildcard(pattern, tool.definition.name)),
   );
   return { ...setup, tools: given };
 }

@@ -21,6 +21,8 @@ export type ToolOutcome = ToolResult | { wait: WaitReason };
 export interface Tool {
   definition: ToolDefinition;
   effect: ToolEffect;
+  /** Its feature has matched the agent's list itself, by a real name that the model may not be shown. */
+  given?: boolean;
   /** Asks a person in every permission mode. */
   alwaysAsks?: boolean;
   /** Permitted like a read, since it changes only the session's own state. */

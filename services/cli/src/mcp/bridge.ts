@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { type McpView, messageOf, postMcp } from '@tenon/contracts';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { connect, type ConnectOptions } from '../client/connect.ts';
+
+const rpcError = { parse: -32_700, internal: -32_603 };
+
+/** Passes messages between a client on stdio and the gateway's /mcp. Nothing else may go to stdout. */
+export async function bridge({ url, user, ...view }: ConnectOptions & Partial<McpView>): Promise<void> {
+  const tenon = connect({ url, user });
+  const headers = { accept: 'application/json, text/event-stream', 'x-tenon-client': randomUUID() };
+
+  async function forward(line: string): Promise<void> {
+    let message: { id?: unknown; method?: unknown } | null;
+    try {
+      message = JSON.parse(line.trim()) as typeof message;
+    } catch (error) {
+      return writeError(null, rpcError.parse, messageOf(error));
+    }
+    try {
+      let isAnswered = false;
+      for await (const answer of messagesIn(
+        await tenon.send(postMcp, { query: view, body: message, headers }),
+      )) {
+        isAnswered ||= !('method' in answer);
+        write(answer);
+      }
+      if (!isAnswered) throw new Error('Tenon’s answer broke off. The call may have taken effect.');
+    } catch (error) {
+      // Every request gets an answer, or its client would wait for ever. A notification needs none.
+      if (message?.id !== undefined && message.method)
+        writeError(message.id, rpcError.internal, messageOf(error));
+    }
+  }
+
+  // Not readline, which would also break a line at U+2028.
+  let rest = '';
+  for await (const text of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = (rest + text).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) if (line.trim()) void forward(line);
+  }
+  if (rest.trim()) await forward(rest);
+}
+
+async function* messagesIn(response: Response): AsyncGenerator<object> {
+  if (response.status === 202 || !response.body) return;
+  if (!response.headers.get('content-type')?.includes('text/event-stream'))
+    return yield (await response.json()) as object;
+  const events = response.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream());
+  for await (const { data } of events) if (data) yield JSON.parse(data) as object;
+}
+
+function write(message: object): void {
+  process.stdout.write(`${JSON.stringify(message)}\n`);
+}
+
+function writeError(id: unknown, code: number, message: string): void {
+  write({ jsonrpc: '2.0', id, error: { code, message } });
+}

@@ -1,0 +1,230 @@
+import { Injectable } from '@nestjs/common';
+import {
+  type McpListing,
+  type McpOutcome,
+  mcpServers,
+  mcpToolName,
+  TenonError,
+  type ToolResult,
+} from '@tenon/contracts';
+import { toFailure } from '@tenon/runtime';
+import { SentFiles } from '../../files/sent-files.ts';
+import type { Feature, Setup } from '../../loop/feature.ts';
+import { type OpenCall, openCalls } from '../../loop/history.ts';
+import type { RunContext } from '../../loop/run.ts';
+import type { Tool, ToolCall } from '../../loop/tool.ts';
+import { browserAdvice, browserAsks } from '../browser-preset.ts';
+import type { McpServer } from '../definition.ts';
+import { describeFailure, type SendOptions, type Upstream, Upstreams } from '../upstreams.ts';
+import { entriesOf, type Entry, requestFor } from './entries.ts';
+import { couldBeOf, couldGive } from './names.ts';
+import { callToolName, type EntryTool, overflowTools } from './overflow.ts';
+import { type Binary, toToolResult } from './results.ts';
+import { type SearchBackend, searchBackendOf, webSearchTool } from './web-search.ts';
+
+const mostShown = 64;
+
+interface Reached {
+  server: McpServer;
+  entries: Entry[];
+  instructions?: string;
+  /** Why it has no list. */
+  problem?: string;
+}
+
+/** Gives a run the tools of its tenant's MCP servers. */
+@Injectable()
+export class McpTools implements Feature {
+  constructor(
+    private readonly upstreams: Upstreams,
+    private readonly files: SentFiles,
+  ) {}
+
+  beforeRun(run: RunContext, setup: Setup): Promise<void> | undefined {
+    return run.config.all(mcpServers).size > 0 ? this.offer(run, setup) : undefined;
+  }
+
+  private async offer(run: RunContext, setup: Setup): Promise<void> {
+    const calls = openCalls(run);
+    const backend = searchBackendOf(run);
+    if (backend) {
+      setup.tools = setup.tools.filter(({ definition }) => definition.name !== 'web_search');
+      setup.tools.push(
+        webSearchTool(
+          () => this.openBackend(run, backend),
+          (entry, call) => this.send(run, entry, call),
+        ),
+      );
+    }
+
+    const reached = await this.reachAll(run, calls);
+    const hidden = backend && mcpToolName(backend.server.name, backend.tool);
+    // A server's own tools come before the readers of resources and prompts. Of two with one alias, the first stays.
+    const listed = reached.flatMap(({ entries }) => entries).filter(({ name }) => name !== hidden);
+    const ranked = listed.toSorted(
+      (a, b) => Number(a.method !== 'tools/call') - Number(b.method !== 'tools/call'),
+    );
+    const entries = [...Map.groupBy(ranked, ({ alias }) => alias).values()].flatMap((same) =>
+      same.slice(0, 1),
+    );
+
+    const toTool = (entry: Entry, name?: string): EntryTool => this.toTool(run, entry, name);
+    const tools: Tool[] = entries.slice(0, mostShown).map((entry) => toTool(entry));
+    if (entries.length > mostShown || calls.some(({ name }) => name === callToolName))
+      tools.push(...overflowTools(entries, toTool));
+    // A call that is already open keeps its tool, under the name that it was made with.
+    for (const { name } of calls) {
+      if (tools.some(({ definition }) => definition.name === name)) continue;
+      const entry = entries.find(
+        ({ alias, name: real }) => name === alias || (run.kind === 'tool' && name === real),
+      );
+      const problem = reached.find(({ server }) => couldBeOf(server.name, name))?.problem;
+      if (entry) tools.push(toTool(entry, name));
+      else if (problem && (run.kind === 'tool' || /^[\w-]{1,64}$/.test(name)))
+        tools.push(unreachableTool(name, problem));
+    }
+    setup.tools.push(...tools);
+    setup.system.push(...reached.filter(({ entries: given }) => given.length > 0).map(adviceOn));
+  }
+
+  /** A server that an open call needs is waited for. Any other gets a glance, and none in a run with no model. */
+  private reachAll(run: RunContext, calls: readonly OpenCall[]): Promise<Reached[]> {
+    const names = calls.map(({ name, input }) => (name === callToolName ? String(input.name) : name));
+    const servers = [...run.config.all(mcpServers).values()].filter(({ name }) =>
+      couldGive(run.agent.tools, name),
+    );
+    const reaching = servers.flatMap((server) => {
+      if (names.some((name) => couldBeOf(server.name, name)))
+        return this.reach(run, server, run.agent.tools, (upstream) =>
+          this.upstreams.list(upstream, { signal: run.signal }),
+        );
+      if (run.kind === 'tool' || !server.enabled) return [];
+      return this.reach(run, server, run.agent.tools, (upstream) => this.upstreams.glance(upstream));
+    });
+    return Promise.all(reaching);
+  }
+
+  private async reach(
+    run: RunContext,
+    server: McpServer,
+    patterns: readonly string[],
+    list: (upstream: Upstream) => Promise<McpListing>,
+  ): Promise<Reached> {
+    try {
+      const upstream = await this.upstreams.open(run.config, server, run.session.owner);
+      const { catalogue, last_error } = await list(upstream);
+      if (!catalogue) return { server, entries: [], problem: describeFailure(server.name, last_error) };
+      return {
+        server,
+        entries: entriesOf(upstream, catalogue, patterns),
+        instructions: catalogue.instructions,
+      };
+    } catch (error) {
+      if (!(error instanceof TenonError) || run.signal.aborted || error.code === 'unavailable') throw error;
+      return { server, entries: [], problem: error.message };
+    }
+  }
+
+  private async openBackend(run: RunContext, { server, tool }: SearchBackend): Promise<Entry> {
+    const name = mcpToolName(server.name, tool);
+    const { entries, problem } = await this.reach(run, server, [name], (upstream) =>
+      this.upstreams.list(upstream, { signal: run.signal }),
+    );
+    if (entries[0]) return entries[0];
+    throw new TenonError(
+      'tool_failed',
+      problem ?? `The model’s search_mcp names ${name}, which its server does not list.`,
+    );
+  }
+
+  private toTool(run: RunContext, entry: Entry, shownAs: string = entry.alias): EntryTool {
+    const { upstream, tool, name, effect } = entry;
+    return {
+      definition: { name: shownAs, description: tool.description, parameters: tool.parameters },
+      effect,
+      given: true,
+      // The proxy checks the arguments: a stranger's schema is not run in the control plane.
+      check: () => {},
+      judgedAs: (input) => ({
+        name,
+        input,
+        effect,
+        alwaysAsks: upstream.spec.preset === 'browser' && browserAsks(tool.name, input),
+      }),
+      run: (call) => this.send(run, entry, call),
+      recover: async ({ call_id }) =>
+        this.toResult(
+          run,
+          entry,
+          call_id,
+          await this.upstreams.recover(upstream, call_id, following(run, call_id)),
+        ),
+    };
+  }
+
+  private async send(run: RunContext, entry: Entry, { call_id, input }: ToolCall): Promise<ToolResult> {
+    const request = { ...requestFor(entry, input), call_id: entry.effect === 'effect' ? call_id : undefined };
+    return this.toResult(
+      run,
+      entry,
+      call_id,
+      await this.upstreams.send(entry.upstream, request, following(run, call_id)),
+    );
+  }
+
+  private async toResult(
+    run: RunContext,
+    { upstream, method, effect }: Entry,
+    call_id: string,
+    outcome: McpOutcome,
+  ): Promise<ToolResult> {
+    if ('result' in outcome) {
+      const result = await toToolResult(method, outcome.result, (binary) => this.keep(run, call_id, binary));
+      return run.options.keep_raw ? { ...result, raw: outcome.result } : result;
+    }
+    const output = describeFailure(upstream.spec.name, outcome.failure);
+    if (run.signal.aborted) return { status: 'cancelled', output };
+    if (outcome.failure.kind !== 'interrupted' || effect === 'read') return { status: 'error', output };
+    return {
+      status: 'unknown',
+      output: `${output} Whether the call took effect is unknown. Check before repeating it.`,
+    };
+  }
+
+  /** The call has taken effect by now, so a file that cannot be kept must not make it read as failed. */
+  private async keep(run: RunContext, call_id: string, binary: Binary): Promise<string> {
+    const fate = await this.files.send(run, call_id, binary).then(
+      ({ file_id }) => `handed to the user as ${file_id}`,
+      (error: unknown) => `not kept: ${toFailure(error).message}`,
+    );
+    return `[${binary.media_type}, ${binary.bytes.length} bytes, ${fate}]`;
+  }
+}
+
+function following(run: RunContext, call_id: string): SendOptions {
+  return {
+    signal: run.signal,
+    onChunk: (text) => run.emit({ type: 'tool.output', data: { call_id, text } }),
+  };
+}
+
+/** Answers a call whose server has no list, with the reason. One that had started ends as unknown. */
+function unreachableTool(name: string, problem: string): Tool {
+  const refuse = (): never => {
+    throw new TenonError('tool_failed', problem);
+  };
+  const definition = {
+    name,
+    description: 'Not available now.',
+    parameters: { type: 'object', properties: {} },
+  };
+  return { definition, effect: 'effect', given: true, check: refuse, run: refuse };
+}
+
+/** The system prompt speaks for the tenant, so only a server that it trusts gets a word there. */
+function adviceOn({ server, instructions }: Reached): string {
+  const parts = [server.description, server.preset && browserAdvice, server.trusted && instructions].filter(
+    Boolean,
+  );
+  return parts.length > 0 ? [`# MCP server ${server.name}`, ...parts].join('\n\n') : '';
+}
