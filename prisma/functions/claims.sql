@@ -55,9 +55,8 @@ create or replace function lease_end() returns timestamptz language sql
   return clock_timestamp() + interval '8 seconds';
 
 -- The only way for a run to start or resume. Returns all that its worker needs, or null.
-create or replace function claim_run(p_session text) returns json language plpgsql as $$
+create or replace function claim_locked(s sessions) returns json language plpgsql as $$
 declare
-  s sessions := lock_session(p_session);
   r runs;
   v_history json;
   v_version int;
@@ -68,7 +67,7 @@ begin
   if not found then return null; end if;
 
   -- Read before the tenant's lock is taken, since that is held until the commit.
-  v_history := load_history(s.id, r.after_seq);
+  v_history := case s.last_seq when 0 then '[]' else load_history(s.id, r.after_seq) end;
   select config_version into v_version from tenants where id = s.tenant_id;
 
   perform pg_advisory_xact_lock(hashtextextended('claim ' || s.tenant_id, 0));
@@ -77,14 +76,15 @@ begin
   update runs set status = 'running', lease = lease + 1, lease_expires_at = lease_end(), woken = false,
       started_at = coalesce(started_at, now())
     where id = r.id returning * into r;
-  if s.active_run_id is null then
-    update sessions set active_run_id = r.id where id = s.id;
-    perform take_inbox(r);
-    perform append_event(s.id, r.id, 'run.started', '{}');
-  end if;
+  if s.active_run_id is null then perform take_inbox(r, p_starting => true); end if;
   return json_build_object(
     'run', r, 'session', s, 'config_version', v_version, 'history', v_history, 'events', events_after(s.id, s.last_seq)
   );
+end $$;
+
+create or replace function claim_run(p_session text) returns json language plpgsql as $$
+begin
+  return claim_locked(lock_session(p_session));
 end $$;
 
 -- Returns the leases that still hold. An expired one is never revived.

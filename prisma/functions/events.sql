@@ -1,32 +1,43 @@
--- Numbers events under the session's row lock, and keeps the tool ledger and approvals in step with them.
-create or replace function append_events(p_session text, p_run text, p_events json) returns void
-language plpgsql as $$
+-- Numbers events under the session's row lock. `p_active` also makes the run the session's active one, or
+-- ends that. Starting a statement costs more than running it, so the hot functions use as few as they can.
+create or replace function append_events(p_session text, p_run text, p_events json, p_active boolean default null)
+returns void language plpgsql as $$
 declare
   v_count int := json_array_length(p_events);
-  v_seq int;
-  v_owner text;
-  e record;
 begin
   if v_count = 0 then return; end if;
-  update sessions set last_seq = last_seq + v_count, updated_at = now() where id = p_session
-    returning last_seq - v_count, owner into strict v_seq, v_owner;
+  with s as (
+    update sessions set last_seq = last_seq + v_count, updated_at = now(), active_run_id = case
+        when p_active then p_run when not p_active then nullif(active_run_id, p_run) else active_run_id end
+      where id = p_session returning tenant_id, owner, last_seq - v_count as seq
+  )
+  insert into events (tenant_id, session_id, seq, owner, run_id, type, data)
+    select s.tenant_id, p_session, s.seq + e.n, s.owner, p_run, e.type, e.data
+    from s, rows from (json_to_recordset(p_events) as (type text, data json)) with ordinality e (type, data, n);
 
+  if p_run is not null and strpos(p_events::text, '"call_id"') > 0 then
+    perform follow_tool_calls(p_session, p_run, p_events);
+  end if;
+end $$;
+
+-- Keeps the tool ledger and approvals in step with new events.
+create or replace function follow_tool_calls(p_session text, p_run text, p_events json) returns void
+language plpgsql as $$
+declare
+  e record;
+begin
   for e in select * from json_to_recordset(p_events) as (type text, data json) loop
-    v_seq := v_seq + 1;
-    insert into events (tenant_id, session_id, seq, owner, run_id, type, data)
-      values (app_tenant(), p_session, v_seq, v_owner, p_run, e.type, e.data);
-
-    if e.type = 'message.assistant' and p_run is not null then
+    if e.type = 'message.assistant' then
       insert into tool_calls (tenant_id, run_id, id, owner, name)
-        select app_tenant(), p_run, part.call_id, v_owner, part.name
-        from json_to_recordset(e.data -> 'parts') as part (type text, call_id text, name text)
-        where part.type = 'tool_call';
+        select s.tenant_id, p_run, part.call_id, s.owner, part.name
+        from sessions s, json_to_recordset(e.data -> 'parts') as part (type text, call_id text, name text)
+        where s.id = p_session and part.type = 'tool_call';
     elsif e.type in ('tool.started', 'tool.completed') then
       update tool_calls set status = coalesce(e.data ->> 'status', 'started')
         where run_id = p_run and id = e.data ->> 'call_id' and status in ('pending', 'started');
       if not found then raise exception 'tool call % is not open', e.data ->> 'call_id'; end if;
     elsif e.type = 'approval.requested' then
-      perform open_approval(p_session, p_run, v_owner, e.data);
+      perform open_approval(p_session, p_run, owner, e.data) from sessions where id = p_session;
     end if;
   end loop;
 end $$;

@@ -1,12 +1,14 @@
 -- Moves a run's waiting input into the history. Returns whether there was any.
-create or replace function take_inbox(r runs) returns boolean language plpgsql as $$
+create or replace function take_inbox(r runs, p_starting boolean default false) returns boolean
+language plpgsql as $$
 declare
-  v_events json;
+  v_events json[];
 begin
   with taken as (delete from inbox where run_id = r.id returning position, event)
-  select json_agg(event order by position) into v_events from taken;
+  select array_agg(event order by position) into v_events from taken;
+  if p_starting then v_events := v_events || '{"type": "run.started", "data": {}}'::json; end if;
   if v_events is null then return false; end if;
-  perform append_events(r.session_id, r.id, v_events);
+  perform append_events(r.session_id, r.id, to_json(v_events), nullif(p_starting, false));
   return true;
 end $$;
 
@@ -40,12 +42,9 @@ begin
       output = p_outcome ->> 'output', output_json = p_outcome -> 'output_json', error = p_outcome -> 'error',
       usage = r.usage, agent_revision = r.agent_revision
     where id = r.id;
-  update sessions set active_run_id = null where id = r.session_id and active_run_id = r.id;
-  perform append_event(r.session_id, r.id, 'run.' || p_status, (
-    select json_object_agg(key, value) from (
-      select * from json_each(p_outcome) where key <> 'status' union all select 'usage', r.usage
-    ) fields
-  ));
+  perform append_events(r.session_id, r.id, json_build_array(json_build_object(
+    'type', 'run.' || p_status, 'data', json_object_agg(key, value)
+  )), false) from (select * from json_each(p_outcome) where key <> 'status' union all select 'usage', r.usage) fields;
 end $$;
 
 -- A run that has a worker is ended by it, so that it can first stop its tools and keep its partial answer.
@@ -79,6 +78,7 @@ create or replace function accept_run(
 declare
   s sessions := lock_session(p_session);
   r runs := json_populate_record(null::runs, p_run);
+  steered runs;
   earlier idempotency_keys;
   v_created boolean := false;
   v_interrupted text;
@@ -97,8 +97,11 @@ begin
     end if;
   end if;
 
-  if p_when_busy = 'reject' and exists (select from runs where session_id = s.id and ended_at is null) then
-    perform refuse('conflict', 'The session has an unfinished run, and when_busy is "reject".');
+  if p_when_busy = 'reject' then
+    perform refuse('conflict', 'The session has an unfinished run, and when_busy is "reject".')
+      from runs where session_id = s.id and ended_at is null;
+  elsif p_when_busy = 'steer' then
+    select * into steered from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested;
   elsif p_when_busy = 'interrupt' and s.active_run_id is not null then
     v_interrupted := s.active_run_id;
     perform request_cancel(v_interrupted);
@@ -106,10 +109,8 @@ begin
   end if;
 
   update sessions set run_count = run_count + 1 where id = s.id returning * into s;
-  if p_when_busy = 'steer' and exists (
-    select from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested
-  ) then
-    select * into r from runs where id = s.active_run_id;
+  if steered.id is not null then
+    r := steered;
   else
     -- The clock, not the transaction's start: the order of runs is the order in which they got the lock.
     insert into runs (tenant_id, id, session_id, owner, position, after_seq, kind, caller, options, trace, usage, created_at)
@@ -125,7 +126,7 @@ begin
 
   return json_build_object(
     'run', r, 'created', v_created, 'interrupted', v_interrupted, 'events', v_events,
-    'claim', case when p_claim and s.active_run_id is null then claim_run(s.id) end
+    'claim', case when p_claim and s.active_run_id is null then claim_locked(s) end
   );
 end $$;
 
