@@ -29,7 +29,8 @@ export class Follower {
   private early: FeedMessage[] = [];
   private missedSome = false;
   private lastSeq = 0;
-  private runIsActive = true;
+  /** Undefined until an event has shown it. */
+  private runIsActive?: boolean;
   private quietSince = Date.now();
   private askedForTextAt = 0;
   private deltas = new DeltaOrder(false);
@@ -57,6 +58,7 @@ export class Follower {
     if (this.state !== 'waiting') return;
     this.lastSeq = after;
     this.state = 'live';
+    this.runIsActive = true;
     for (const message of this.early.splice(0)) this.receive(message);
   }
 
@@ -87,6 +89,7 @@ export class Follower {
     if ('stored' in message) {
       behind = this.deliver(message.stored);
     } else {
+      this.runIsActive ??= true;
       const { events, gap } = this.deltas.accept(message);
       if (events.length > 0) behind = this.sink.send(events);
       if (gap && Date.now() - this.askedForTextAt > 250) this.askForText();
@@ -124,7 +127,7 @@ export class Follower {
     if (this.isStopped()) return;
     this.state = 'live';
     this.quietSince = Date.now();
-    if (this.runIsActive) this.askForText();
+    if (this.runIsActive !== false) this.askForText();
   }
 
   private checkSilence(): void {
