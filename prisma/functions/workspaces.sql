@@ -30,3 +30,22 @@ create or replace function workspaces_to_remove() returns json
 language sql security definer set search_path from current as $$
   select coalesce(json_agg(w), '[]') from (select * from discarded_workspaces order by random() limit 100) w
 $$;
+
+-- A session's own workspace goes with it. A shared one stays, and is told.
+create or replace function end_session() returns trigger
+language plpgsql security definer set search_path from current as $$
+begin
+  insert into ended_sessions (tenant_id, session_id, id, plane, executor)
+    select tenant_id, old.id, id, plane, executor from workspaces
+    where (tenant_id, owner, name) = (old.tenant_id, old.owner, old.workspace)
+    on conflict do nothing;
+  return null;
+end $$;
+
+create or replace trigger ended after delete on sessions
+  for each row when (old.workspace is not null) execute function end_session();
+
+create or replace function sessions_to_end() returns json
+language sql security definer set search_path from current as $$
+  select coalesce(json_agg(s), '[]') from (select * from ended_sessions order by random() limit 100) s
+$$;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ToolResult } from './messages.ts';
 import { tenantProcedure } from './procedure.ts';
+import type { RevealedGrants } from './sandbox/grants.ts';
 import type { WorkspaceToolName } from './tools.ts';
 
 export interface WorkspaceRef {
@@ -9,9 +10,13 @@ export interface WorkspaceRef {
 }
 
 export interface ToolDispatch extends WorkspaceRef {
+  session: string;
   call_id: string;
   name: WorkspaceToolName;
   input: Record<string, unknown>;
+  /** The number of the run's first event, for a call that may change files. They are saved once for each. */
+  checkpoint?: number;
+  grants?: RevealedGrants;
 }
 
 /** Any one executor of the plane answers with its stable id, which then addresses it. */
@@ -43,3 +48,10 @@ export const copyWorkspace = tenantProcedure<WorkspaceRef & { to: string }, null
 export const removeWorkspace = tenantProcedure<WorkspaceRef, null>('tool-executor', 'removeWorkspace', {
   output: z.null(),
 });
+
+/** A session that shared this workspace is gone: its background commands and checkpoints go too. */
+export const leaveWorkspace = tenantProcedure<WorkspaceRef & { session: string }, null>(
+  'tool-executor',
+  'leaveWorkspace',
+  { output: z.null() },
+);

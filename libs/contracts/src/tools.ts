@@ -55,6 +55,35 @@ export const workspaceTools = {
       ignore_case: z.boolean().default(false),
     }),
   },
+  exec: {
+    description:
+      'Run a bash command in the workspace, in a sandbox. It has no stdin, and no network but the hosts that the agent is granted. Whatever it leaves running is ended, so use background for a server or a long job.',
+    effect: 'effect',
+    input: z.object({
+      command: z.string().min(1).max(100_000),
+      timeout_ms: z
+        .int()
+        .min(1)
+        .max(86_400_000)
+        .optional()
+        .describe('By default 30 seconds, or a day in the background.'),
+      background: z.boolean().default(false).describe('Answer at once, with an id for read_background.'),
+    }),
+  },
+  read_background: {
+    description: 'Read the output and state of a background command. Without an id, list them.',
+    effect: 'read',
+    input: z.object({
+      id: z.string().max(100).optional(),
+      offset: z.int().min(0).default(0).describe('How many characters have been read already.'),
+      wait_ms: z.int().min(0).max(120_000).default(0).describe('How long to wait for new output or the end.'),
+    }),
+  },
+  stop_background: {
+    description: 'Stop a background command and all that it started.',
+    effect: 'idempotent',
+    input: z.object({ id: z.string().max(100) }),
+  },
 } as const satisfies Record<string, ToolSpec>;
 
 export type WorkspaceToolName = keyof typeof workspaceTools;

@@ -52,9 +52,10 @@ sub relay {
   return 1;
 }
 
-# The command's network has only loopback. This leads one port of it to the proxy's socket.
+# The command's network has only loopback. This leads one port of it to the proxy's socket, and says
+# whose each connection is, for programs that cannot give a proxy a password.
 sub forward_to_proxy {
-  my ($port, $path) = @_;
+  my ($port, $path, $password) = @_;
   socket my $listener, $AF_INET, $SOCK_STREAM, 0 or die "socket: $!\n";
   bind $listener, pack('S n C4 x8', $AF_INET, $port, 127, 0, 0, 1) and listen $listener, 128 or die "listen: $!\n";
   return if fork // die "fork: $!\n";
@@ -64,6 +65,7 @@ sub forward_to_proxy {
     next if fork // 1;
     socket my $proxy, $AF_UNIX, $SOCK_STREAM, 0;
     connect $proxy, pack('S Z108', $AF_UNIX, $path) or exit;
+    syswrite $proxy, $password and sysread $proxy, my $accepted, 1 or exit;
     my ($from, $to) = (fork // exit) ? ($client, $proxy) : ($proxy, $client);
     1 while relay($from, $to);
     shutdown $to, $SHUT_WR;

@@ -12,7 +12,7 @@ export type Plan = Record<string, (string | number)[]>;
 export interface Confinement {
   mounts: Mount[];
   /** Absent for a command with no granted host. */
-  proxy?: { port: number; socket: string };
+  proxy?: { port: number; socket: string; password: string };
 }
 
 export type BackendName = 'bubblewrap' | 'landlock' | 'none';

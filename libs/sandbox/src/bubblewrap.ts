@@ -40,7 +40,7 @@ export function bubblewrap(system: System): Backend {
         '--remount-ro',
         '/',
       ],
-      plan: { seccomp, forward: proxy ? [proxy.port, proxySocket] : [] },
+      plan: { seccomp, forward: proxy ? [proxy.port, proxySocket, proxy.password] : [] },
     }),
   };
 }

@@ -65,7 +65,7 @@ export function landlock(system: System, version: number): Backend {
   const seccomp = [compileFilter(scopesSignals ? bans : [...bans, ...signalBans])];
   const read = access.execute | access.readFile;
   const systemRules = [
-    ...[...system.paths, ...machineFacts.filter((path) => existsSync(path))].map(
+    ...[...system.paths, ...system.unhidden, ...machineFacts.filter((path) => existsSync(path))].map(
       (path) => `${statSync(path).isDirectory() ? read | access.readFolder : read} ${path}`,
     ),
     ...devices.map((path) => `${access.readFile | access.writeFile | access.truncate} ${path}`),

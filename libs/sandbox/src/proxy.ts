@@ -18,8 +18,7 @@ export interface NetworkGrant {
 
 /** One command's way out. */
 export interface Pass {
-  /** With the credential, as HTTP_PROXY takes it. */
-  url: string;
+  password: string;
   /** Why requests were refused. Few programs show what a proxy answers. */
   refusals: Set<string>;
   /** Ends the credential and its connections. */
@@ -59,9 +58,8 @@ export class EgressProxy {
     { requestTimeout: 0 },
     (request, response) => void this.forward(request, response),
   ).on('connect', (request, client, head) => void this.tunnel(request, client, head));
-  private readonly socketServer = createSocketServer({ allowHalfOpen: true }, (client) =>
-    this.server.emit('connection', client),
-  );
+  private readonly socketServer = createSocketServer({ allowHalfOpen: true }, (client) => this.greet(client));
+  private readonly greeted = new WeakMap<Duplex, string>();
 
   constructor(
     private readonly egress: Egress,
@@ -90,13 +88,23 @@ export class EgressProxy {
     const holder: Holder = { ...grant, refusals: new Set(), sockets: new Set() };
     this.holders.set(basic('sandbox', password), holder);
     return {
-      url: `http://sandbox:${password}@127.0.0.1:${this.port}`,
+      password,
       refusals: holder.refusals,
       revoke: () => {
         this.holders.delete(basic('sandbox', password));
         for (const socket of holder.sockets) socket.destroy();
       },
     };
+  }
+
+  /** On the mounted socket, the forwarder gives the password first. */
+  private greet(client: Duplex): void {
+    client.on('error', () => {}).on('end', () => this.greeted.has(client) || client.destroy());
+    client.once('data', (password: Buffer) => {
+      this.greeted.set(client, basic('sandbox', password.toString()));
+      this.server.emit('connection', client);
+      client.write('\n');
+    });
   }
 
   private async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -165,7 +173,7 @@ export class EgressProxy {
   }
 
   private holderOf({ headers, socket }: IncomingMessage): Holder | undefined {
-    const holder = this.holders.get(headers['proxy-authorization'] ?? '');
+    const holder = this.holders.get(this.greeted.get(socket) ?? headers['proxy-authorization'] ?? '');
     if (holder && !holder.sockets.has(socket)) {
       holder.sockets.add(socket.on('close', () => holder.sockets.delete(socket)));
     }

@@ -1,11 +1,18 @@
-import { symlink, writeFile } from 'node:fs/promises';
+import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { messageOf, TenonError } from '@tenon/contracts';
 import { Egress } from '@tenon/egress';
 import { Environment, log } from '@tenon/runtime';
-import { type Backend, type BackendName, type Mount, noBackend, type Plan } from './backend.ts';
+import {
+  type Backend,
+  type BackendName,
+  type Confinement,
+  type Mount,
+  noBackend,
+  type Plan,
+} from './backend.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import type { Command, Ending, RunningCommand } from './command.ts';
 import { makeCommandFolder, makeParents, removeFolder, writeFiles } from './folders.ts';
@@ -21,7 +28,11 @@ const howToFix =
   'The operator can allow unprivileged user namespaces for bubblewrap, use Linux 6.7 or later with Landlock, ' +
   'or set TENON_SANDBOX=none to run commands with no isolation.';
 
-function proxyVariables(url: string): Record<string, string> {
+/** In a network of its own, a command always finds the proxy here. */
+const fixedProxyPort = 3128;
+
+function proxyVariables({ password, port }: { password: string; port: number }): Record<string, string> {
+  const url = `http://sandbox:${password}@127.0.0.1:${port}`;
   return { HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url, NODE_USE_ENV_PROXY: '1' };
 }
 
@@ -46,7 +57,7 @@ export class Sandbox implements OnModuleDestroy {
     this.scratch = new Scratch(this.settings.TENON_VOLUME);
     this.proxy = new EgressProxy(egress, this.scratch.root);
     this.backend = this.proxy.listen(this.settings.TENON_SANDBOX_PROXY_PORT).then(() => this.chooseBackend());
-    this.backend.catch((error: unknown) => log.error(messageOf(error)));
+    this.backend.catch((error: unknown) => log.warn(messageOf(error)));
     this.scratch.removeAbandoned().catch((err: unknown) => log.warn({ err }, 'removing old folders failed'));
   }
 
@@ -120,11 +131,15 @@ export class Sandbox implements OnModuleDestroy {
   /** A back end holds if a command runs under it, and cannot read a file that lies beside the workspaces. */
   private async probe(backend: Backend): Promise<Backend> {
     const canary = this.scratch.newPath();
-    await writeFile(canary, '', { mode: 0o644 });
+    await writeFiles(canary, { file: '' });
     const script = 'if cat "$0" 2>/dev/null; then echo "a command can read the volume"; exit 1; fi; : > file';
     let output = '';
-    const running = await this.startUnder(backend, { argv: ['sh', '-c', script, canary], timeoutMs: 60_000 });
+    const running = await this.startUnder(backend, {
+      argv: ['sh', '-c', script, join(canary, 'file')],
+      timeoutMs: 60_000,
+    });
     const { code, message } = await this.follow(running, (text) => (output += text));
+    await removeFolder(canary);
     if (code !== 0)
       throw new Error(output || `${message} Are bwrap and perl in ${this.settings.TENON_SANDBOX_BIN}?`);
     return backend;
@@ -140,6 +155,8 @@ export class Sandbox implements OnModuleDestroy {
     const [home] = own;
     const mounts = [...(command.mounts ?? []), ...own];
     const pass = network?.hosts.length ? this.proxy.issue(network) : undefined;
+    const port = backend.hasNamespaces ? fixedProxyPort : this.proxy.port;
+    const proxy = pass && { port, socket: this.proxy.socket, password: pass.password };
     const HOME = pathInside(backend, home);
     const granted = Object.entries(env).map(([name, value]): [string, string] => [
       name,
@@ -150,10 +167,12 @@ export class Sandbox implements OnModuleDestroy {
       HOME,
       TMPDIR: HOME,
       LANG: 'C.UTF-8',
+      // The machine's own git configuration may hold credentials, and git stops if it is refused.
+      GIT_CONFIG_NOSYSTEM: '1',
       ...Object.fromEntries(granted),
-      ...(pass && proxyVariables(pass.url)),
+      ...(proxy && proxyVariables(proxy)),
     };
-    const { commandLine, plan } = this.wrap(backend, mounts, pass !== undefined);
+    const { commandLine, plan } = this.wrap(backend, mounts, proxy);
     const { verdict, ...process } = startSupervised(
       commandLine,
       {
@@ -216,15 +235,15 @@ export class Sandbox implements OnModuleDestroy {
   private wrap(
     backend: Backend,
     folders: Mount[],
-    withProxy: boolean,
+    proxy: Confinement['proxy'],
   ): { commandLine: string[]; plan: Plan } {
     const perl = this.system.program('perl');
     const supervisor = { path: this.scratch.supervisor, at: '/run/supervise.pl' };
     const mounts = backend.hasNamespaces ? [...folders, supervisor] : folders;
-    const { wrapper, plan } = backend.confine({ mounts, proxy: withProxy ? this.proxy : undefined });
+    const { wrapper, plan } = backend.confine({ mounts, proxy });
     const needed = [...folders, supervisor]
       .map(({ path }) => path)
-      .concat(this.system.paths, withProxy ? this.proxy.socket : []);
+      .concat(this.system.paths, proxy?.socket ?? []);
     const leaveRoot =
       commandUser === undefined
         ? []

@@ -1,10 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, globSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Settings } from './settings.ts';
 
 /** What every command may read of this machine. */
 export interface System {
   paths: string[];
+  /** Further paths, for a back end under which they are seen to exist. */
+  unhidden: string[];
   /** The value of PATH. */
   searchPath: string;
   program(name: 'bwrap' | 'perl' | 'git'): string;
@@ -29,6 +31,9 @@ const fromEtc = [
   'ssl/openssl.cnf',
 ];
 
+/** Not needed. But Landlock refuses what it cannot hide, and programs that would do without these then fail. */
+const expectedInEtc = ['bash.bashrc', 'java-*', 'mime.types', 'perl', 'python3*', 'timezone'];
+
 /** Never a whole prefix, which for ~/bin/node would be a home folder. */
 const fromPrefix = ['bin', 'lib', 'libexec', 'ssl', 'share/git-core'];
 
@@ -46,6 +51,7 @@ export function describeSystem({ TENON_SANDBOX_BIN, TENON_SANDBOX_PATHS }: Setti
   const added = TENON_SANDBOX_PATHS.map((path) => (existsSync(join(path, 'bin')) ? join(path, 'bin') : path));
   return {
     paths: [...new Set(paths)].filter((path) => existsSync(path)),
+    unhidden: globSync(expectedInEtc.map((name) => `/etc/${name}`)).filter((path) => existsSync(path)),
     searchPath: [
       ...new Set([...added, nodeBin, '/usr/local/bin', '/usr/bin', '/bin', TENON_SANDBOX_BIN]),
     ].join(':'),

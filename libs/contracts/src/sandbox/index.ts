@@ -1,1 +1,4 @@
+export * from './files.ts';
 export * from './grants.ts';
+export * from './redactor.ts';
+export * from './rewind.ts';

@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, type CallOptions } from '@tenon/bus';
 import {
+  agents,
   hasCode,
+  Redactor,
+  type RevealedGrants,
   recoverTool,
   runTool,
   type ToolResult,
@@ -13,7 +16,7 @@ import {
 import { whileUnavailable } from '@tenon/runtime';
 import type { Feature, Setup } from '../loop/feature.ts';
 import type { RunContext } from '../loop/run.ts';
-import { defineTool, type Tool } from '../loop/tool.ts';
+import { defineTool, type Tool, type ToolCall } from '../loop/tool.ts';
 import { WorkspacesService } from './workspaces.service.ts';
 
 /** How long a call waits for its executor to come back. */
@@ -38,24 +41,39 @@ export class WorkspaceTools implements Feature {
   }
 
   private toTool(name: WorkspaceToolName, spec: ToolSpec<Record<string, unknown>>): Tool {
-    return defineTool(name, spec, {
-      run: ({ call_id, input }, run) =>
-        this.dispatch(run, (workspace, options) =>
-          this.bus.call(
-            runTool,
-            { ...workspace, call_id, name, input },
-            {
-              ...options,
-              onChunk: (text) =>
-                run.emit({ type: 'tool.output', data: { call_id, text: run.config.redact(text) } }),
-            },
-          ),
-        ),
+    const tool = defineTool(name, spec, {
+      run: (call, run) => this.run(name, call, run),
       recover: ({ call_id }, run) =>
         this.dispatch(run, (workspace, options) =>
           this.bus.call(recoverTool, { ...workspace, call_id }, options),
         ),
     });
+    return { ...tool, harmless: name === 'stop_background' };
+  }
+
+  private async run(
+    name: WorkspaceToolName,
+    { call_id, input }: ToolCall,
+    run: RunContext,
+  ): Promise<ToolResult> {
+    const call = {
+      session: run.session.id,
+      call_id,
+      name,
+      input,
+      checkpoint: changesFiles(name) ? run.history.find((event) => event.run_id === run.id)?.seq : undefined,
+      grants: name === 'exec' ? grantsOf(run) : undefined,
+    };
+    const redactor = new Redactor(run.config.redacted);
+    const show = (text: string): void => {
+      if (text !== '') run.emit({ type: 'tool.output', data: { call_id, text } });
+    };
+    const onChunk = (text: string): void => show(redactor.push(text));
+    const result = await this.dispatch(run, (workspace, options) =>
+      this.bus.call(runTool, { ...workspace, ...call }, { ...options, onChunk }),
+    );
+    show(redactor.end());
+    return result;
   }
 
   /** Sending again is safe: the executor's journal answers for a call that it has already seen. */
@@ -71,4 +89,19 @@ export class WorkspaceTools implements Feature {
       return { status: 'unknown', output: `${error.message} Whether this call ran is unknown.` };
     }
   }
+}
+
+function changesFiles(name: WorkspaceToolName): boolean {
+  return workspaceTools[name].effect !== 'read' && name !== 'stop_background';
+}
+
+/** The tenant plane gets only the secrets that the agent's commands are granted. */
+function grantsOf({ agent, config }: RunContext): RevealedGrants {
+  const { sandbox } = config.reveal(agents, agent);
+  const granted = [...Object.values(sandbox.env), ...Object.values(sandbox.files)];
+  return {
+    ...sandbox,
+    egress_allow: config.tenant.egress_allow,
+    secrets: config.redacted.filter(([, value]) => granted.some((text) => text.includes(value))),
+  };
 }

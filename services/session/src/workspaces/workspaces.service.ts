@@ -1,7 +1,11 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
+  attachResources,
   copyWorkspace,
+  type FileContents,
+  leaveWorkspace,
+  resourcesPath,
   findExecutor,
   type Plane,
   removeWorkspace,
@@ -9,6 +13,7 @@ import {
   type WorkspaceRef,
 } from '@tenon/contracts';
 import { randomToken, repeat } from '@tenon/runtime';
+import type { RunContext } from '../loop/run.ts';
 import { ownWorkspace, type SessionRow } from '../sessions/session-row.ts';
 import { type WorkspaceName, type WorkspaceRow, WorkspacesStore } from './workspaces.store.ts';
 
@@ -16,6 +21,13 @@ export interface OpenWorkspace {
   ref: WorkspaceRef;
   /** The call options that reach its executor. */
   at: { plane: Plane; address: string };
+}
+
+export interface Attachment {
+  /** A relative path, such as skills/pdf. */
+  name: string;
+  digest: string;
+  load(): Promise<FileContents>;
 }
 
 /** Knows which executor holds which workspace. */
@@ -57,6 +69,16 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
     return workspace;
   }
 
+  /** Makes read-only files readable by the session's commands and file tools, and returns their folder's path. */
+  async attach(run: RunContext, attachment: Attachment): Promise<string> {
+    const { name, digest } = attachment;
+    const { ref, at } = await this.open(run.session, run.config.plane);
+    const send = (files?: FileContents): Promise<boolean> =>
+      this.bus.call(attachResources, { ...ref, name, digest, files }, { ...at, signal: run.signal });
+    if (!(await send())) await send(await attachment.load());
+    return `${resourcesPath}/${name}`;
+  }
+
   async copy(from: SessionRow, to: SessionRow): Promise<void> {
     const source = await this.store.find(nameOf(from));
     if (!source) return;
@@ -71,12 +93,18 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
 
   /** One whose executor is away stays on the list for the next pass. */
   private async removeDiscarded(): Promise<void> {
-    const removals = (await this.store.discarded()).map(async (row) => {
+    const [discarded, ended] = await Promise.all([this.store.discarded(), this.store.ended()]);
+    const removals = discarded.map(async (row) => {
       const { ref, at } = locate(row.tenant_id, row);
       await this.bus.call(removeWorkspace, ref, at);
       await this.store.forget(row.tenant_id, row.id);
     });
-    await Promise.allSettled(removals);
+    const departures = ended.map(async (row) => {
+      const { ref, at } = locate(row.tenant_id, row);
+      await this.bus.call(leaveWorkspace, { ...ref, session: row.session_id }, at);
+      await this.store.forgetEnded(row.tenant_id, row.session_id);
+    });
+    await Promise.allSettled([...removals, ...departures]);
   }
 }
 
@@ -84,6 +112,6 @@ function nameOf({ tenant_id, owner, workspace, id }: SessionRow): WorkspaceName 
   return { tenant: tenant_id, owner, name: workspace ?? ownWorkspace(id) };
 }
 
-function locate(tenant: string, { id, plane, executor }: WorkspaceRow): OpenWorkspace {
+export function locate(tenant: string, { id, plane, executor }: WorkspaceRow): OpenWorkspace {
   return { ref: { tenant, workspace: id }, at: { plane, address: executor } };
 }

@@ -31,6 +31,16 @@ export class WorkspacesStore {
     return this.database.lookup('workspaces_to_remove');
   }
 
+  ended(): Promise<(WorkspaceRow & { tenant_id: string; session_id: string })[]> {
+    return this.database.lookup('sessions_to_end');
+  }
+
+  async forgetEnded(tenant: string, session_id: string): Promise<void> {
+    await this.database.transaction(tenantOnly(tenant), (tx) =>
+      tx.endedSession.deleteMany({ where: { session_id } }),
+    );
+  }
+
   async forget(tenant: string, id: string): Promise<void> {
     await this.database.transaction(tenantOnly(tenant), (tx) =>
       tx.discardedWorkspace.deleteMany({ where: { id } }),

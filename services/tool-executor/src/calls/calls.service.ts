@@ -1,8 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { CallContext } from '@tenon/bus';
 import { hasCode, type ToolDispatch, type ToolResult, workspaceTools } from '@tenon/contracts';
+import { Checkpoints } from '../checkpoints/checkpoints.ts';
+import { Commands } from '../commands/commands.ts';
 import { runWorkspaceTool } from '../tools/tools.ts';
+import { Quota } from '../workspaces/quota.ts';
 import { Volume } from '../workspaces/volume.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
 import { type CallKey, Journal } from './journal.ts';
 
 const unknown: ToolResult = {
@@ -24,20 +28,29 @@ export class CallsService {
   constructor(
     private readonly volume: Volume,
     private readonly journal: Journal,
+    private readonly commands: Commands,
+    private readonly checkpoints: Checkpoints,
+    private readonly quota: Quota,
   ) {}
 
-  run(dispatch: ToolDispatch, { signal, emit }: CallContext<string>): Promise<ToolResult> {
-    const { effect } = workspaceTools[dispatch.name];
-    const execute = async (cancelled: AbortSignal): Promise<ToolResult> =>
-      runWorkspaceTool(dispatch, { workspace: await this.volume.open(dispatch), signal: cancelled, emit });
-    if (effect === 'read') return execute(signal);
+  run(call: ToolDispatch, { signal, emit }: CallContext<string>): Promise<ToolResult> {
+    const { effect } = workspaceTools[call.name];
+    const execute = (workspace: Workspace, cancelled: AbortSignal): Promise<ToolResult> =>
+      runWorkspaceTool({ call, workspace, commands: this.commands, signal: cancelled, emit });
+    if (effect === 'read') return this.volume.open(call).then((workspace) => execute(workspace, signal));
 
-    return this.once(dispatch, signal, async (cancelled) => {
-      if (!(await this.journal.begin(dispatch))) {
-        const earlier = await this.journal.resultOf(dispatch);
+    return this.once(call, signal, async (cancelled) => {
+      const workspace = await this.volume.open(call);
+      if (call.checkpoint !== undefined) await this.checkpoints.save(call, call.checkpoint);
+      if (!(await this.journal.begin(call))) {
+        const earlier = await this.journal.resultOf(call);
         if (earlier || effect === 'effect') return earlier ?? unknown;
       }
-      return this.journal.end(dispatch, await execute(cancelled));
+      // A command may still run in a full workspace, since that is how room is made.
+      const refused = 'path' in call.input && (await this.quota.isFull(workspace));
+      const result = refused ? this.quota.refusal : await execute(workspace, cancelled);
+      this.quota.noteChange(workspace);
+      return this.journal.end(call, result);
     });
   }
 

@@ -2,9 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import type { FileHandle } from 'node:fs/promises';
 import { limits, TenonError, truncate } from '@tenon/contracts';
 import { imageTypeOf } from '@tenon/images';
+import { maxOutput } from '../commands/output.ts';
 import { showImage } from '../files/show-image.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
-import { maxOutput, type WorkspaceTool } from './tool.ts';
+import type { WorkspaceTool } from './tool.ts';
 
 export async function readBytes(workspace: Workspace, path: string): Promise<Buffer> {
   await using file = await workspace.openForReading(path);

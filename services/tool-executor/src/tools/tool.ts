@@ -1,11 +1,12 @@
-import type { ToolResult, WorkspaceToolInput, WorkspaceToolName } from '@tenon/contracts';
+import type { ToolDispatch, ToolResult, WorkspaceToolInput, WorkspaceToolName } from '@tenon/contracts';
+import type { Commands } from '../commands/commands.ts';
+import { maxOutput } from '../commands/output.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 
-/** The most characters of a result that the model is given. */
-export const maxOutput = 50_000;
-
 export interface ToolContext {
+  call: ToolDispatch;
   workspace: Workspace;
+  commands: Commands;
   signal: AbortSignal;
   /** Shows output to the user while the call runs. */
   emit(this: void, text: string): void;

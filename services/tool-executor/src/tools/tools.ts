@@ -1,12 +1,12 @@
 import { getSystemErrorMessage } from 'node:util';
 import {
   TenonError,
-  type ToolDispatch,
   type ToolResult,
   validate,
   type WorkspaceToolName,
   workspaceTools,
 } from '@tenon/contracts';
+import { exec, readBackground, stopBackground } from './command-tools.ts';
 import { editFile, readFile, writeFile } from './file-tools.ts';
 import { listFiles, searchFiles } from './search-tools.ts';
 import type { ToolContext, WorkspaceTool } from './tool.ts';
@@ -17,12 +17,13 @@ const implementations: { [Name in WorkspaceToolName]: WorkspaceTool<Name> } = {
   edit_file: editFile,
   list_files: listFiles,
   search_files: searchFiles,
+  exec,
+  read_background: readBackground,
+  stop_background: stopBackground,
 };
 
-export async function runWorkspaceTool(
-  { name, input }: ToolDispatch,
-  context: ToolContext,
-): Promise<ToolResult> {
+export async function runWorkspaceTool(context: ToolContext): Promise<ToolResult> {
+  const { name, input } = context.call;
   try {
     const result = await implementations[name](
       validate(workspaceTools[name].input, input, 'input') as never,

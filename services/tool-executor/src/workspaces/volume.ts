@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { type Plane, TenonError, type WorkspaceRef } from '@tenon/contracts';
 import { Environment, randomToken } from '@tenon/runtime';
+import { makeCommandFolder, removeFolder } from '@tenon/sandbox';
 import { z } from 'zod';
 import { Workspace } from './workspace.ts';
 
@@ -39,15 +39,19 @@ export class Volume {
     return join(this.root, ...ids);
   }
 
-  async open({ tenant, workspace }: WorkspaceRef): Promise<Workspace> {
-    const root = this.path('workspaces', tenant, workspace);
-    await mkdir(root, { recursive: true });
+  /** Holds a workspace's files, in `workspace`, and beside them what its commands may not change. */
+  folderOf({ tenant, workspace }: WorkspaceRef): string {
+    return this.path('workspaces', tenant, workspace);
+  }
+
+  async open(ref: WorkspaceRef): Promise<Workspace> {
+    const root = join(this.folderOf(ref), 'workspace');
+    await makeCommandFolder(root);
     return new Workspace(root);
   }
 
   /** The journal goes too: its results quote the files. */
   async remove({ tenant, workspace }: WorkspaceRef): Promise<void> {
-    for (const area of ['workspaces', 'journal'])
-      await rm(this.path(area, tenant, workspace), { recursive: true, force: true });
+    for (const area of ['workspaces', 'journal']) await removeFolder(this.path(area, tenant, workspace));
   }
 }

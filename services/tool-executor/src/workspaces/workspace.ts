@@ -1,7 +1,8 @@
 import { constants, type Dirent } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, readlink } from 'node:fs/promises';
+import { type FileHandle, lchown, mkdir, open, readdir, readlink } from 'node:fs/promises';
 import { basename, dirname, join, normalize } from 'node:path';
-import { TenonError } from '@tenon/contracts';
+import { resourcesPath, TenonError } from '@tenon/contracts';
+import { commandUser } from '@tenon/sandbox';
 
 /** Names a file without opening it, so that a device or a pipe behind a link is never touched. */
 const O_PATH = 0o10_000_000;
@@ -27,20 +28,28 @@ function outside(path: string): TenonError {
  * the kernel is asked where each descriptor really points, and all work goes through that descriptor.
  */
 export class Workspace {
-  constructor(readonly root: string) {}
+  /** Read-only files, such as a skill's. */
+  readonly resources: string;
+
+  constructor(readonly root: string) {
+    this.resources = join(root, resourcesPath);
+  }
 
   async openForReading(path: string): Promise<FileHandle> {
-    await using located = await this.locate(path);
+    await using located = await this.locate(path, [this.root, this.resources]);
     return await reopen(located, path, constants.O_RDONLY);
   }
 
   /** Creates the file and its folders if need be. The content stays until the caller changes it. */
   async openForWriting(path: string): Promise<FileHandle> {
     const relative = this.relative(path);
+    if (relative.startsWith('../')) throw new TenonError('forbidden', `"${path}" is read-only.`);
     await using folder = await this.makeFolder(dirname(relative));
     try {
       // O_EXCL never follows a link, so nothing can be created through one.
-      return await open(via(folder, basename(relative)), 'wx+');
+      const file = await open(via(folder, basename(relative)), 'wx+');
+      if (commandUser !== undefined) await file.chown(commandUser, commandUser);
+      return file;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
     }
@@ -53,7 +62,7 @@ export class Workspace {
     const relative = this.relative(path);
     let children: Dirent[];
     {
-      await using located = await this.locate(path);
+      await using located = await this.locate(path, [this.root, this.resources]);
       if ((await located.stat()).isFile()) return yield { path: relative, kind: 'file' };
       children = await readdir(via(located), { withFileTypes: true });
     }
@@ -72,23 +81,32 @@ export class Workspace {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT' || path === '.') throw error;
     }
     await using parent = await this.makeFolder(dirname(path));
-    await mkdir(via(parent, basename(path))).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EEXIST') throw error;
-    });
+    const folder = via(parent, basename(path));
+    try {
+      await mkdir(folder);
+      if (commandUser !== undefined) await lchown(folder, commandUser, commandUser);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
     return await this.locate(path);
   }
 
   private relative(path: string): string {
-    const relative = normalize(
-      `${path}/`.startsWith(`${visibleRoot}/`) ? `.${path.slice(visibleRoot.length)}` : path,
+    // A command shows its real path where the back end cannot move it.
+    const parent = [dirname(this.root), ''].find((folder) => path.startsWith(`${folder}/`));
+    const resolved = normalize(
+      parent === undefined ? `.${visibleRoot}/${path}` : `.${path.slice(parent.length)}`,
     );
-    if (relative.startsWith('/') || `${relative}/`.startsWith('../')) throw outside(path);
-    return relative;
+    const [top, ...rest] = resolved.split('/');
+    if (top === basename(visibleRoot)) return join('.', ...rest);
+    if (top === basename(resourcesPath)) return join(resourcesPath, ...rest);
+    throw outside(path);
   }
 
-  private async locate(path: string): Promise<FileHandle> {
+  private async locate(path: string, within: string[] = [this.root]): Promise<FileHandle> {
     const handle = await open(join(this.root, this.relative(path)), O_PATH);
-    if (`${await readlink(via(handle))}/`.startsWith(`${this.root}/`)) return handle;
+    const real = `${await readlink(via(handle))}/`;
+    if (within.some((folder) => real.startsWith(`${folder}/`))) return handle;
     await handle.close();
     throw outside(path);
   }

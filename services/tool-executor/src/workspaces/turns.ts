@@ -1,0 +1,13 @@
+/** Runs work one at a time for each key. */
+export class Turns {
+  private readonly last = new Map<string, Promise<unknown>>();
+
+  take<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.last.get(key) ?? Promise.resolve()).then(work);
+    const done: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.last.get(key) === done && this.last.delete(key));
+    this.last.set(key, done);
+    return result;
+  }
+}
