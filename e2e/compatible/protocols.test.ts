@@ -173,7 +173,9 @@ describe('what only one protocol can say', () => {
 });
 
 test('embeddings come as floats or base64, in the order of the texts', async () => {
-  const { api } = await tenon.tenant({ provider: { models: { big: {}, vec: { kind: 'embedding' } } } });
+  const { api, model } = await tenon.tenant({
+    provider: { models: { big: {}, vec: { kind: 'embedding' } } },
+  });
   const { embeddings } = openAi(api);
   const input = ['red fox', 'blue whale'];
   const floats = await embeddings.create({
@@ -194,6 +196,10 @@ test('embeddings come as floats or base64, in the order of the texts', async () 
   );
   const encoded = await embeddings.create({ model: 'main:vec', input, encoding_format: 'base64' });
   expect(Buffer.from(encoded.data[1].embedding, 'base64')).toHaveLength(64 * 4);
+
+  model.embedder = (_, body) => [[body.input_type === 'query' ? 1 : 0]];
+  const passed = await embeddings.create({ model: 'main:vec', input: 'red fox', input_type: 'query' });
+  expect(passed.data[0].embedding).toEqual([1]);
 
   for (const bad of [{ input: '' }, { input: [] }, { input: [[1, 2]] }, { model: 'main:big' }]) {
     const error = await failureOf(embeddings.create({ model: 'main:vec', input, ...bad }));

@@ -4,7 +4,7 @@ import type { ServerSentEvent } from '../http/event-stream.ts';
 import type { Block, Choice, StreamWriter } from './dialect.ts';
 import { readObject } from './transcript.ts';
 
-export type Answer = Pick<ModelAnswer, 'parts' | 'stop_reason' | 'stop_sequence'>;
+export type Answer = Pick<ModelAnswer, 'parts' | 'stop_reason' | 'stop_sequence' | 'cut_off'>;
 export type NameCall = (call: Pick<ToolCallPart, 'call_id' | 'provider_id'>) => string;
 
 /** A call keeps its provider's id, which some models need to see again, unless the conversation has it already. */
@@ -27,11 +27,11 @@ export function toChoice(answer: Answer, nameCall: NameCall): Choice {
   );
 }
 
-/** A client must not be told to run a call whose arguments break off. */
-function ending({ parts, stop_reason, stop_sequence }: Answer, blocks: Block[]): Choice {
+/** A client must not be told to run a call that the output cap has cut off. */
+function ending({ stop_reason, stop_sequence, cut_off }: Answer, blocks: Block[]): Choice {
   return {
     blocks,
-    stop_reason: toolCallsOf(parts).at(-1)?.malformed ? 'length' : stop_reason,
+    stop_reason: cut_off ? 'length' : stop_reason,
     stop_sequence,
   };
 }
