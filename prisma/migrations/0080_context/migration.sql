@@ -39,7 +39,6 @@ create table skill_files (
   owner text not null,
   skill text not null,
   path text not null,
-  executable boolean not null,
   content bytea not null,
   primary key (tenant_id, owner, skill, path),
   foreign key (tenant_id, owner, skill) references skills on delete cascade

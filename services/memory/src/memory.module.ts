@@ -2,6 +2,8 @@ import { Module } from '@nestjs/common';
 import { joinParts } from '@tenon/runtime';
 import { TenancyModule } from '@tenon/tenancy';
 import { memoriesPart } from './memories.part.ts';
+import { promptsPart } from './prompts/prompts.part.ts';
+import { skillsPart } from './skills/skills.part.ts';
 
-@Module({ imports: [TenancyModule], ...joinParts([memoriesPart]) })
+@Module({ imports: [TenancyModule], ...joinParts([memoriesPart, promptsPart, skillsPart]) })
 export class MemoryModule {}

@@ -1,5 +1,6 @@
 import {
   type Compacted,
+  type EventData,
   type Message,
   toolCallsOf,
   type ToolCallPart,
@@ -14,6 +15,8 @@ export interface Standing {
   /** Stands for all that came before `events`. */
   compacted?: Compacted;
   events: HistoryEvent[];
+  /** The prompt files as they stand in the system prompt. */
+  frozen?: EventData<'context.frozen'>;
   /** The number of the latest compaction or rewind, each of which starts an epoch. */
   mark?: number;
 }
@@ -33,10 +36,18 @@ export function standing(history: readonly HistoryEvent[]): Standing {
     } else if (event.type === 'session.rewound' && event.data.to_seq !== null) {
       upTo = event.data.to_seq;
       found.mark ??= seq;
-    } else found.events.push(event);
+    } else if (event.type === 'context.frozen') found.frozen ??= event.data;
+    else if (!(found.frozen && isChangeNotice(event))) found.events.push(event);
   }
   found.events.reverse();
   return found;
+}
+
+export const promptFilesSource = 'prompt_files';
+
+/** Says how the prompt files differ from the frozen ones, so it is void once they are frozen again. */
+function isChangeNotice(event: HistoryEvent): boolean {
+  return event.type === 'context.added' && event.data.source === promptFilesSource;
 }
 
 /**
@@ -52,7 +63,7 @@ export function toMessages(history: readonly HistoryEvent[]): Message[] {
     if (event.type === 'message.user') return [{ role: 'user', parts: event.data.parts }];
     if (event.type === 'context.added')
       return [{ role: 'user', parts: [{ type: 'text', text: event.data.text }] }];
-    if (event.type !== 'message.assistant') return [];
+    if (event.type !== 'message.assistant' || event.data.aside) return [];
 
     const { parts, model, epoch } = event.data;
     const answered = toolCallsOf(parts).map(({ call_id }) => {
