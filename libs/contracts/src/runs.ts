@@ -136,6 +136,8 @@ export interface RunOptions {
   /** Stores an MCP server's own result beside the one for a model. */
   keep_raw?: boolean;
   approval?: { require_admin?: boolean; ttl_seconds?: number };
+  /** The scheduler's row that is woken when the run parks or ends, and how many workflows lie above it. */
+  launch?: { id: string; depth: number };
 }
 
 export interface RunRequest {

@@ -1,1 +1,2 @@
 export * from './append.ts';
+export * from './outbox.store.ts';

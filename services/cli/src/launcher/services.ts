@@ -13,6 +13,7 @@ export const services = {
   'model-router': { plane: 'control', load: () => import('@tenon/model-router') },
   memory: { plane: 'control', load: () => import('@tenon/memory') },
   session: { plane: 'control', load: () => import('@tenon/session') },
+  scheduler: { plane: 'control', load: () => import('@tenon/scheduler') },
   gateway: { plane: 'control', load: () => import('@tenon/gateway') },
 } as Record<ServiceName, Service>;
 

@@ -1,3 +1,4 @@
 import type { Part } from '@tenon/runtime';
+import { InletController } from './inlet.controller.ts';
 
-export const hooksPart: Part = {};
+export const hooksPart: Part = { controllers: [InletController] };

@@ -1,0 +1,53 @@
+import { Module } from '@nestjs/common';
+import { Egress } from '@tenon/egress';
+import { Jobs } from '@tenon/jobs';
+import { OutboxStore } from '@tenon/outbox';
+import { TenancyModule } from '@tenon/tenancy';
+import { AgendaStore } from './agenda/agenda.store.ts';
+import { Agenda } from './agenda/agenda.ts';
+import { Courier } from './deliveries/courier.ts';
+import { DeliveriesController } from './deliveries/deliveries.controller.ts';
+import { AgentTasksController } from './hooks/agent-tasks.controller.ts';
+import { HookReceiver } from './hooks/hook-receiver.ts';
+import { HooksController } from './hooks/hooks.controller.ts';
+import { HooksStore } from './hooks/hooks.store.ts';
+import { Launcher } from './launches/launcher.ts';
+import { LaunchesStore } from './launches/launches.store.ts';
+import { RunFollower } from './launches/run-follower.ts';
+import { Planner } from './schedules/planner.ts';
+import { SchedulesController } from './schedules/schedules.controller.ts';
+import { SchedulesService } from './schedules/schedules.service.ts';
+import { SchedulesStore } from './schedules/schedules.store.ts';
+import { WorkflowDriver } from './workflows/workflow-driver.ts';
+import { WorkflowRuns } from './workflows/workflow-runs.ts';
+import { WorkflowsController } from './workflows/workflows.controller.ts';
+
+@Module({
+  imports: [TenancyModule],
+  controllers: [
+    AgentTasksController,
+    DeliveriesController,
+    HooksController,
+    SchedulesController,
+    WorkflowsController,
+  ],
+  providers: [
+    Agenda,
+    AgendaStore,
+    Courier,
+    Egress,
+    HookReceiver,
+    HooksStore,
+    Jobs,
+    Launcher,
+    LaunchesStore,
+    OutboxStore,
+    Planner,
+    RunFollower,
+    SchedulesService,
+    SchedulesStore,
+    WorkflowDriver,
+    WorkflowRuns,
+  ],
+})
+export class SchedulerModule {}
