@@ -21,7 +21,7 @@ sub call {
 
 # A length on a line, then names and values with a NUL after each. A name may repeat.
 sub read_plan {
-  my $length = <$tenon>;
+  my $length = <$tenon> // exit;
   read($tenon, my $text, $length) == $length or exit 1;
   my %values;
   push @{ $values{$1} }, $2 while $text =~ /([^\0]*)\0([^\0]*)\0/g;

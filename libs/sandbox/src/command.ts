@@ -2,21 +2,27 @@ import type { Readable, Writable } from 'node:stream';
 import type { Mount } from './backend.ts';
 import type { NetworkGrant } from './proxy.ts';
 
-export interface Command {
-  /** The program, looked for on the sandbox's PATH, and its arguments. */
-  argv: string[];
+/** What a sandbox is set up with, before its command is known. */
+export interface Layout {
   /** The first is the working folder. With none, that is the private temporary folder. */
   mounts?: Mount[];
-  /** A value that starts with `~/` is a path under HOME. A mount stands for the path at which it appears. */
-  env?: Record<string, string | Mount>;
   /** Read-only files, by their path under HOME. */
   files?: Record<string, string>;
   network?: NetworkGrant;
   /** Gives it stdin, and keeps stderr apart. Otherwise it reads nothing, and all its output is on stdout. */
   interactive?: boolean;
+}
+
+export interface Command extends Layout {
+  /** The program, looked for on the sandbox's PATH, and its arguments. */
+  argv: string[];
+  /** A value that starts with `~/` is a path under HOME. A mount stands for the path at which it appears. */
+  env?: Record<string, string | Mount>;
   timeoutMs?: number;
-  /** No file can be written to, though files can be removed. */
-  diskIsFull?: boolean;
+  /** The size of its mounts is then not watched. When `full`, no file can be written to, though files can be removed. */
+  disk?: 'full' | 'unmetered';
+  /** When it ends, a fresh sandbox with the same layout is set up for the next. */
+  expectAnother?: boolean;
   signal?: AbortSignal;
 }
 

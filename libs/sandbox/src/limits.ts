@@ -17,7 +17,7 @@ function threadsOnThisMachine(): number {
  * The supervisor ends a command that passes a limit, and can say which. The kernel's limits are set wider: they only
  * bound what can happen between two of its looks.
  */
-export function limitsPlan(settings: Settings, backend: Backend, { diskIsFull }: Command): Plan {
+export function limitsPlan(settings: Settings, backend: Backend, { disk }: Command): Plan {
   const { TENON_SANDBOX_PROCESSES: processes, TENON_SANDBOX_MEMORY_MB: memory } = settings;
   // Without a user namespace, the kernel counts all of the user's threads against the limit.
   const others = backend.hasNamespaces ? 0 : threadsOnThisMachine();
@@ -29,7 +29,7 @@ export function limitsPlan(settings: Settings, backend: Backend, { diskIsFull }:
       `${rlimit.processes} ${others + 2 * processes}`,
       // Thread stacks and untouched heaps count too.
       `${rlimit.data} ${(2 * memory + 1024) * megabyte}`,
-      `${rlimit.fileSize} ${diskIsFull ? 0 : settings.TENON_SANDBOX_DISK_MB * megabyte}`,
+      `${rlimit.fileSize} ${disk === 'full' ? 0 : settings.TENON_SANDBOX_DISK_MB * megabyte}`,
     ],
   };
 }

@@ -13,6 +13,7 @@ import { sandboxBin } from '@tenon/servers';
 import { processesWith, uniqueSleep } from '@tenon/testing';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { makeCommandFolder, removeFolder, writeFiles } from './folders.ts';
+import { landlock } from './landlock.ts';
 import { isGranted } from './proxy.ts';
 import { Sandbox } from './sandbox.ts';
 
@@ -258,6 +259,26 @@ describe.each(['bubblewrap', 'landlock'])('under %s', (backend) => {
       .poll(() => readdirSync(sandbox.scratch.root).filter((name) => /^\w{20}$/.test(name)))
       .toEqual([]);
   });
+});
+
+test('a sandbox that was set up ahead serves one command, and only one with the same layout', async () => {
+  const { sandbox, sh } = sandboxWith({});
+  const homes = () => readdirSync(sandbox.scratch.root).filter((name) => /^\w{20}$/.test(name));
+  const layout = async (owner) => ({ mounts: [{ path: await folderWith({ owner }), at: '/workspace' }] });
+  const [ann, bob] = [await layout('ann'), await layout('bob')];
+  await sh('touch ~/left', { ...ann, expectAnother: true });
+  await expect.poll(async () => [(await sandbox.cells).spares.size, homes().length]).toEqual([1, 1]);
+  expect((await sh('cat owner', bob)).output).toBe('bob');
+  expect((await sh('cat owner; ls ~', ann)).output).toBe('ann');
+  await expect.poll(homes).toEqual([]);
+});
+
+test('where Landlock cannot confine signals, a command sends none', async () => {
+  const { sandbox, sh } = sandboxWith({ TENON_SANDBOX: 'landlock' });
+  await sandbox.backendName();
+  sandbox.cells = Promise.resolve(sandbox.cellsUnder(landlock(sandbox.system, 4)));
+  expect((await sh('kill -0 $PPID 2> /dev/null || node -p 42')).output).toBe('42\n');
+  expect(() => landlock(sandbox.system, 3)).toThrow('Linux 6.7');
 });
 
 test('tunnels go through the operator’s proxy, with its credential', async () => {

@@ -14,12 +14,14 @@ function encode(plan: Plan): Buffer {
   return Buffer.from(`${Buffer.byteLength(fields.join(''))}\n${fields.join('')}`);
 }
 
+export interface Supervised extends Omit<RunningCommand, 'ended'> {
+  /** Starts the command. */
+  send(this: void, plan: Plan): void;
+  verdict: Promise<Verdict>;
+}
+
 /** Starts launcher/supervise.pl, under whatever wraps it, and talks to it. */
-export function startSupervised(
-  [program = '', ...args]: string[],
-  plan: Plan,
-  interactive: boolean,
-): Omit<RunningCommand, 'ended'> & { verdict: Promise<Verdict> } {
+export function startSupervised([program = '', ...args]: string[], interactive: boolean): Supervised {
   const child = spawn(program, args, {
     cwd: '/',
     env: launcherVariables,
@@ -30,7 +32,6 @@ export function startSupervised(
   const control = child.stdio[3] as Duplex;
   const [stdout, stderr] = [child.stdout as Readable, child.stderr as Readable];
   for (const emitter of [child, control, child.stdin, stdout, stderr]) emitter?.on('error', () => {});
-  control.write(encode(plan));
 
   let stoppedFor: StopReason | undefined;
   const verdict = new Promise<Verdict>((resolve) => {
@@ -50,5 +51,12 @@ export function startSupervised(
     stoppedFor ??= reason;
     control.end();
   };
-  return { stdin: child.stdin, stdout, stderr, verdict, stop };
+  return {
+    stdin: child.stdin,
+    stdout,
+    stderr,
+    verdict,
+    stop,
+    send: (plan) => void control.write(encode(plan)),
+  };
 }

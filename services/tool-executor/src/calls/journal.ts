@@ -2,7 +2,7 @@ import { glob, mkdir, open, readFile, rm, stat, writeFile } from 'node:fs/promis
 import { dirname, join } from 'node:path';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { ToolResult } from '@tenon/contracts';
-import { repeat } from '@tenon/runtime';
+import { log, repeat } from '@tenon/runtime';
 import { Volume } from '../workspaces/volume.ts';
 
 const dayMs = 24 * 60 * 60 * 1000;
@@ -48,7 +48,10 @@ export class Journal implements OnModuleInit, OnModuleDestroy {
 
   /** Not synced: a result that a power cut loses or tears reads as unknown, which is safe. */
   async end(call: CallKey, result: ToolResult): Promise<ToolResult> {
-    await writeFile(this.fileOf(call), JSON.stringify(result));
+    await writeFile(this.fileOf(call), JSON.stringify(result)).catch((err: unknown) =>
+      // The disk is full, or the workspace has been removed meanwhile. The caller can still have the result.
+      log.warn({ err }, 'a result was not journalled'),
+    );
     return result;
   }
 

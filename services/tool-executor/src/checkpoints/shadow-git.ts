@@ -73,6 +73,7 @@ export class ShadowGit {
         env: { GIT_DIR: shadow, GIT_WORK_TREE: workspace, LC_ALL: 'C' },
         files: { paths: paths.map((path) => `${path}\0`).join('') },
         timeoutMs,
+        disk: 'unmetered',
       },
       (text) => (output = (output + text).slice(-1000)),
     );

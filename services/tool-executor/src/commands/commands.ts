@@ -58,7 +58,8 @@ export class Commands {
       env: { ...env, ...(resources && { TENON_RESOURCES: resources }) },
       files,
       network: { hosts, egressAllow: egress_allow },
-      diskIsFull,
+      disk: diskIsFull ? 'full' : undefined,
+      expectAnother: true,
     });
     const redactor = new Redactor(secrets);
     const ended = this.sandbox
