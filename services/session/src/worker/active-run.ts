@@ -124,20 +124,21 @@ export class ActiveRun implements RunContext {
     }
   }
 
-  async consult(prompt: Prompt, model?: string): Promise<ModelAnswer> {
-    const answer = await this.callRouter(prompt, undefined, model);
+  async consult(prompt: Prompt, purpose: string): Promise<ModelAnswer> {
+    const answer = await this.callRouter(prompt, undefined, purpose);
     this.lease.spend(answer.usage);
     return answer;
   }
 
   /** The router retries the provider. The call is repeated here only if the router itself vanished. */
-  private callRouter(prompt: Prompt, live?: LiveAnswer, model?: string): Promise<ModelAnswer> {
+  private callRouter(prompt: Prompt, live?: LiveAnswer, purpose?: string): Promise<ModelAnswer> {
     const request: ModelRequest = {
       caller: this.caller,
       config_version: this.config.version,
-      model: model ?? this.session.model ?? this.agent.model ?? null,
+      model: this.session.model ?? this.agent.model ?? null,
       prompt,
-      origin: { agent: this.agent.name, session_id: this.session.id, run_id: this.id },
+      origin: { agent: this.agent.name, session_id: this.session.id, run_id: this.id, purpose },
+      quiet: !live,
     };
     const onChunk = (chunks: ModelChunk[]): void => {
       if (!live) return;

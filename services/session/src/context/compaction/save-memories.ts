@@ -32,7 +32,7 @@ export async function saveMemories(
   const calls: ToolCallPart[] = [];
   try {
     for (const piece of reading.pieces(rounds).read) {
-      const answer = await run.consult(reading.prompt(piece));
+      const answer = await run.consult(reading.prompt(piece), 'compaction');
       calls.push(...toolCallsOf(answer.parts).filter(({ name }) => name === toolName));
     }
   } catch (error) {

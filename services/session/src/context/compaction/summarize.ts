@@ -81,7 +81,7 @@ export async function summarize(
   for (let splits = 0; waiting[0] !== undefined;) {
     try {
       const text = summary ? `Earlier summary:\n${summary}\n\n${waiting[0]}` : waiting[0];
-      const answer = await run.consult(reading.prompt(text));
+      const answer = await run.consult(reading.prompt(text), 'compaction');
       const written = textOf(answer.parts).trim();
       if (written === '' || answer.stop_reason === 'refusal')
         throw new TenonError('model_refused', `${answer.model} wrote no summary.`);
