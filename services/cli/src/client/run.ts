@@ -1,6 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { cancelRun, createSession, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
+import { Approver } from './approver.ts';
 import { connect, type ConnectOptions } from './connect.ts';
 import { printable } from './printable.ts';
 
@@ -21,6 +22,7 @@ export async function run(message: string, options: RunOptions): Promise<void> {
     (await client.call(createSession, { body: { agent: options.agent, model: options.model } })).id;
 
   const answer = new AnswerPrinter();
+  const approver = new Approver(client);
   let runId: string | null = null;
   process.on('SIGINT', () => {
     const cancelled = runId ? client.call(cancelRun, { params: { id: runId } }) : Promise.resolve();
@@ -29,6 +31,7 @@ export async function run(message: string, options: RunOptions): Promise<void> {
   for await (const event of client.run(session, { input })) {
     runId = event.run_id;
     answer.show(event);
+    await approver.follow(event);
     if (event.type === 'run.failed')
       throw TenonError.from({ ...event.data.error, message: printable(event.data.error.message) });
     if (event.type === 'run.cancelled') process.exitCode = 130;

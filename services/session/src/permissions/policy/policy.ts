@@ -55,7 +55,12 @@ export function decide(policy: Policy, call: JudgedCall): Decision {
   if (policy.modes.includes('plan') && !reads)
     return { outcome: 'deny', reason: 'Plan mode allows only reading.', risk };
 
-  const asked = first(ask, restricts);
+  // A rule with a pattern comes first, or a grant of the whole tool under a bare rule would pass it.
+  const asked =
+    first(
+      ask.filter(({ pattern }) => pattern),
+      restricts,
+    ) ?? first(ask, restricts);
   if (asked) return asking(`The rule ${asked.text} asks.`, asked);
   const doubted = first([...deny, ...ask], mightRestrict);
   if (doubted)

@@ -4,7 +4,14 @@ import { type Action, workspacePath } from './action.ts';
 import { type Argument, filesReadBy, hazardsOf, riskOfCommand, shells, wrappers } from './programs.ts';
 
 /** Past these bounds a command line counts as unreadable, so that judging one stays cheap. */
-const most = { characters: 200_000, actions: 1000, nestedShells: 4, leadingWords: 24 };
+const most = {
+  characters: 200_000,
+  rescanned: 3e6,
+  spelled: 500_000,
+  actions: 500,
+  depth: 100,
+  leadingWords: 24,
+};
 
 const unseen: Argument = { text: '', literal: false };
 const harmlessTargets = /^\/dev\/(?:null|stdout|stderr)$/;
@@ -21,11 +28,14 @@ class ShellReader {
   private readonly files: { path: Argument; writes: boolean }[] = [];
   private changesFolder = false;
   private unreadable = false;
-  private budget = most.characters;
+  private parsed = 0;
+  private spelled = 0;
 
   read(source: string, depth: number): void {
-    this.budget -= source.length;
-    if (this.budget < 0 || depth > most.nestedShells) this.unreadable = true;
+    this.parsed += source.length;
+    // The parser may scan the rest of the text again for each substitution and here-document.
+    const rescanned = source.length * (source.match(/\$[({]|<<|[<>]\(/g)?.length ?? 0);
+    if (this.parsed > most.characters || rescanned > most.rescanned) this.unreadable = true;
     else this.visit(parse(source), depth);
   }
 
@@ -51,12 +61,16 @@ class ShellReader {
   }
 
   private visit(node: SyntaxNode, depth: number): void {
+    if (depth > most.depth || this.spelled > most.spelled || this.commands.length > most.actions) {
+      this.unreadable = true;
+      return;
+    }
     if (node.type === 'Script' && node.errors?.length) this.unreadable = true;
     else if ('script' in node && !node.script) this.unreadable = true;
     else if (node.type === 'Command') this.command(node, depth);
     else if (node.type === 'Redirect') this.redirect(node);
     else if (hasHiddenEffects(node)) this.add({ reads: false, risk: 'medium' });
-    forEachChild(node, (child) => this.visit(child, depth));
+    forEachChild(node, (child) => this.visit(child, depth + 1));
   }
 
   private command({ name, prefix, args }: Command, depth: number): void {
@@ -91,6 +105,9 @@ class ShellReader {
   private inspect([first, ...rest]: Argument[], depth: number): Argument[][] {
     if (!first?.literal) return first ? [[first, ...rest]] : [];
     const program = posix.basename(first.text);
+    const skips = Math.min(leadingOptions(rest), most.leadingWords) + 1;
+    this.spelled += skips * joinWords(rest).length;
+    if (this.spelled > most.spelled) return [[unseen]];
     if (['cd', 'pushd', 'popd'].includes(program)) this.changesFolder = true;
     for (const path of filesReadBy(program, rest)) this.files.push({ path, writes: false });
     for (const script of scriptsRunBy(program, rest)) {
@@ -98,8 +115,10 @@ class ShellReader {
       else this.unreadable = true;
     }
     // `kubectl -n prod delete x` is also `kubectl delete x`.
-    const skips = Array.from({ length: Math.min(leadingOptions(rest), most.leadingWords) + 1 }, (_, n) => n);
-    return skips.map((skipped) => [{ text: program, literal: true }, ...rest.slice(skipped)]);
+    return Array.from({ length: skips }, (_, skipped) => [
+      { text: program, literal: true },
+      ...rest.slice(skipped),
+    ]);
   }
 
   private redirect({ operator, target, descriptor }: Redirect): void {
@@ -136,6 +155,7 @@ function hasHiddenEffects(node: SyntaxNode): boolean {
     case 'Slice':
     case 'Transform':
     case 'Unknown':
+    case 'Function':
     case 'Coproc':
       return true;
     default:
@@ -169,8 +189,15 @@ function startsOf(words: Argument[]): Argument[][] {
   const starts = [...words.keys()].filter((index) =>
     program === 'find' ? /^-(?:exec|ok)/.test(words[index - 1]?.text ?? '') : index > 0,
   );
-  const inner = starts.slice(0, most.leadingWords).map((index) => words.slice(index));
-  return [words, ...inner, ...(starts.length > most.leadingWords ? [[unseen]] : [])];
+  // xargs appends words that nobody has seen, and after another wrapper those can be a whole command.
+  const programs = words.map(({ text }) => posix.basename(text));
+  const xargs = programs.indexOf('xargs');
+  const appended = xargs === -1 ? [] : [unseen];
+  const open =
+    starts.length > most.leadingWords ||
+    (xargs !== -1 && programs.slice(xargs + 1).some((name) => wrappers.has(name)));
+  const inner = starts.slice(0, most.leadingWords).map((index) => [...words.slice(index), ...appended]);
+  return [words, ...inner, ...(open ? [[unseen]] : [])];
 }
 
 /** How many of the first words are options, or values of options. */
