@@ -1,5 +1,5 @@
 import { callModel, embedTexts } from '@tenon/contracts';
-import { Api, gate, providerKey, useTenon } from '@tenon/testing';
+import { Api, gate, providerKey, sql, useTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { from, requestOf, useRouter } from './router-client.ts';
 
@@ -103,8 +103,9 @@ describe('a budget', () => {
     expect((await run(new Api(tenon.url, key))).error.code).toBe('budget_exceeded');
   });
 
-  test('announces 80% once, in the audit', async () => {
+  test('announces 80% once, in the audit and to subscriptions', async () => {
     const tenant = await budgeted(daily(0.5));
+    await tenant.admin.put('/v1/subscriptions/ops', { url: tenant.model.url, events: ['budget.*'] });
     const warnings = async () =>
       (await tenant.admin.get('/v1/audit')).data.filter(({ action }) => action === 'budget.threshold');
     for (let count = 0; count < 3; count++) await run(tenant.api);
@@ -113,6 +114,10 @@ describe('a budget', () => {
     await run(tenant.api);
     expect(await warnings()).toMatchObject([
       { target: 'tenant', details: { spent_usd: 0.4, limit_usd: 0.5 } },
+    ]);
+    const { data } = await tenant.admin.get('/v1/deliveries');
+    expect(data).toMatchObject([
+      { event: 'budget.threshold', body: { data: { of: 'tenant', spent_usd: 0.4 } } },
     ]);
   });
 
@@ -192,6 +197,37 @@ describe('an attempt', () => {
     expect(input_tokens).toBeGreaterThan(0);
     expect(estimated_cost_usd).toBe(cost_usd);
     expect(await budgetsOf(tenant.admin)).toMatchObject([{ held_usd: 0, spent_usd: cost_usd }]);
+  });
+
+  test('that was given up for lost is charged once, at what it really cost, if its router was only slow', async () => {
+    const answer = gate();
+    const script = () => answer.then(() => ({ text: 'ok', usage: { input: 5, output: 3 } }));
+    const tenant = await budgeted(daily(1), { script });
+    const call = router.ask(tenant, { max_output_tokens: 10 });
+    await expect.poll(() => tenant.model.requests.length).toBe(1);
+    // One transaction, so that the router cannot renew the hold in between.
+    await sql(
+      tenon.postgres.service,
+      `select enter_scope('${tenant.id}', '{}');
+       update budget_holds set expires_at = now() - interval '1 second';
+       select settle_lost(id, 'aud_unused') from budget_holds`,
+    );
+    expect(await budgetsOf(tenant.admin)).toMatchObject([{ spent_usd: 0.1, held_usd: 0 }]);
+    answer.open();
+    await call;
+    expect(await totalOf(tenant)).toMatchObject({ requests: 1, estimated_requests: 0, cost_usd: 0.03 });
+    await expect(router.ask(tenant, { max_output_tokens: 98 })).rejects.toMatchObject({
+      details: { spent_usd: 0.03 },
+    });
+  });
+
+  test('is charged for the searches that the provider made', async () => {
+    const usage = { input_tokens: 10, output_tokens: 1, server_tool_use: { web_search_requests: 2 } };
+    const script = () => ({ events: [{ type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage }] });
+    const model = { search: true, context: '8k', pricing: { input: 0, search: 10 } };
+    const tenant = await budgeted(daily(0.06), { protocol: 'anthropic', script, model });
+    expect((await router.ask(tenant)).usage.cost_usd).toBe(0.02);
+    await expect(router.ask(tenant)).rejects.toMatchObject({ details: { needed_usd: 0.05 } });
   });
 
   test('is free if it was refused, and estimated if its stream broke or had no usage', async () => {

@@ -6,8 +6,8 @@ import {
   relayModel,
   TenonError,
 } from '@tenon/contracts';
-import { gate, providerKey, steps, useTenon, wordVector } from '@tenon/testing';
-import { describe, expect, test } from 'vitest';
+import { gate, providerKey, ScriptedProvider, steps, useTenon, wordVector } from '@tenon/testing';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { from, requestOf, useRouter } from './router-client.ts';
 
 const tenon = useTenon();
@@ -305,8 +305,8 @@ describe('embedding', () => {
 });
 
 describe('a provider of the operator’s', () => {
-  async function offer(tenants, script = () => 'from the operator') {
-    const endpoint = tenon.provider.serve(script);
+  async function offer(tenants, script = () => 'from the operator', server = tenon.provider) {
+    const endpoint = server.serve(script);
     const name = `house-${tenants[0].code}`;
     const path = `/admin/v1/providers/${name}`;
     const stored = await tenon.platform.put(path, {
@@ -347,6 +347,20 @@ describe('a provider of the operator’s', () => {
     await tenon.platform.put(path, { ...stored, tenants: '*' });
     expect((await router.ask(await tenon.tenant(), {}, { model })).model).toBe(model);
     await tenon.platform.delete(path);
+  });
+
+  test('may be at a private address, which that does not open to the tenant’s own providers', async () => {
+    const hidden = await ScriptedProvider.start();
+    onTestFinished(() => hidden.close());
+    const tenant = await tenon.tenant();
+    const { model, endpoint } = await offer([tenant], undefined, hidden);
+    expect((await router.ask(tenant, {}, { model })).model).toBe(model);
+    await tenant.admin.put('/v1/providers/main', {
+      protocol: 'openai',
+      base_url: endpoint.url,
+      models: { big: {} },
+    });
+    await expect(router.ask(tenant)).rejects.toMatchObject({ code: 'egress_refused' });
   });
 
   test('cannot be read, changed or made to show its key by a tenant', async () => {

@@ -5,7 +5,7 @@ const tokensPerMessage = 4;
 
 /** A guess that needs no tokenizer: four ASCII characters make a token, and any other most of one. */
 export function estimateTokens(text: string): number {
-  const wide = text.replaceAll(/[\t-~]+/g, '').length;
+  const wide = /[^\t-~]/.test(text) ? text.replaceAll(/[\t-~]+/g, '').length : 0;
   return Math.ceil((text.length - wide) / 4 + wide * 0.75);
 }
 
