@@ -60,17 +60,17 @@ create or replace function list_budgets(p_user text, p_key text) returns json la
   from budgets_of(p_user, p_key)
 $$;
 
--- Settlements share this lock. Opening a period takes it alone, so each record is either in the sum or added to it.
-create or replace function spending_lock() returns bigint language sql stable
-  return hashtextextended('spending ' || app_tenant(), 0);
+-- Every change to a tenant's holds, records and spending is made under this lock.
+create or replace function lock_ledger() returns void language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(hashtextextended('ledger ' || app_tenant(), 0));
+end $$;
 
 -- Starts a period from the records, so that a budget that is set today counts what the month has already cost.
 create or replace function open_period(p_subject text, p_period text) returns void language plpgsql as $$
 declare
-  v_start timestamptz;
+  v_start timestamptz := date_trunc(p_period, clock_timestamp(), 'UTC');
 begin
-  perform pg_advisory_xact_lock(spending_lock());
-  v_start := date_trunc(p_period, clock_timestamp(), 'UTC');
   insert into budget_spending values (app_tenant(), p_subject, p_period, v_start, spent_since(p_subject, v_start))
     on conflict (tenant_id, subject, period)
     do update set starts_at = excluded.starts_at, spent_nanos = excluded.spent_nanos, warned_of = null;
@@ -85,19 +85,15 @@ create or replace function reserve_budget(p_record json, p_nanos bigint, p_versi
 declare
   u usage_records := json_populate_record(null::usage_records, p_record);
   b record;
-  v_locked boolean := false;
+  v_bound boolean := false;
   v_spent bigint;
   v_held bigint;
 begin
   if p_version < config_version() then return '{"outcome": "stale"}'; end if;
 
   for b in select * from budgets_of(u.user_id, u.key_id) loop
-    if not v_locked then
-      perform pg_advisory_xact_lock(hashtextextended('budget ' || app_tenant(), 0));
-      v_locked := true;
-    end if;
+    v_bound := true;
     loop
-      -- One statement, so that a settlement is seen as held or as spent, and never as neither.
       select spent_nanos, held_by(b.subject) into v_spent, v_held from budget_spending
         where subject = b.subject and period = b.period and starts_at >= date_trunc(b.period, now(), 'UTC');
       exit when found;
@@ -112,7 +108,7 @@ begin
     end if;
   end loop;
 
-  if not v_locked then return '{"outcome": "unbound"}'; end if;
+  if not v_bound then return '{"outcome": "unbound"}'; end if;
   insert into budget_holds values (app_tenant(), u.id, u.user_id, u.key_id, p_nanos, p_record, hold_end());
   return '{"outcome": "held"}';
 end $$;
@@ -138,14 +134,12 @@ begin
   end loop;
 end $$;
 
--- Records what a request cost and frees its hold. Repeating it changes nothing. Returns the version of the
--- configuration, from which the router learns of a change in the middle of a run.
-create or replace function settle_usage(p_record json, p_held boolean, p_entry text) returns int language plpgsql as $$
+-- Records what a request cost and frees its hold. Repeating it changes nothing.
+create or replace function settle_usage(p_record json, p_held boolean, p_entry text) returns void language plpgsql as $$
 declare
   u usage_records := json_populate_record(null::usage_records, p_record);
   v_lost usage_records;
 begin
-  perform pg_advisory_xact_lock_shared(spending_lock());
   if p_held then
     delete from budget_holds where id = u.id;
     if not found then
@@ -162,14 +156,30 @@ begin
       where subject = any (array['tenant', 'user:' || u.user_id, 'key:' || u.key_id]) and starts_at = date_trunc(period, u.at, 'UTC');
     if found then perform warn_of_budgets(u.user_id, u.key_id, p_entry); end if;
   end if;
-  return config_version();
+end $$;
+
+-- All that a router has for one tenant, in one commit. Settlements go first, since they free room. From the
+-- version, the router learns of a change to the configuration in the middle of a run.
+create or replace function post_to_ledger(p_settlements json, p_reservations json) returns json language plpgsql as $$
+declare
+  e record;
+  v_answers json[] := '{}';
+begin
+  perform lock_ledger();
+  for e in select * from json_to_recordset(p_settlements) as s (record json, held boolean, entry text) loop
+    perform settle_usage(e.record, e.held, e.entry);
+  end loop;
+  for e in select * from json_to_recordset(p_reservations) as r (record json, nanos bigint, version int) loop
+    v_answers := v_answers || reserve_budget(e.record, e.nanos, e.version);
+  end loop;
+  return json_build_object('version', config_version(), 'reservations', v_answers);
 end $$;
 
 create or replace function settle_lost(p_id text, p_entry text) returns void language plpgsql as $$
 declare
   v_record json;
 begin
-  perform pg_advisory_xact_lock_shared(spending_lock());
+  perform lock_ledger();
   delete from budget_holds where id = p_id and expires_at < clock_timestamp() returning record into v_record;
   if found then perform settle_usage(v_record, false, p_entry); end if;
 end $$;
@@ -182,9 +192,12 @@ begin
   insert into budget_holds (tenant_id, id, nanos, record, expires_at)
     select tenant_id, id, 0, record, hold_end()
     from json_to_recordset(p_holds) as own (tenant_id text, id text, record json) where record is not null;
-  update budget_holds h set expires_at = hold_end()
-    from json_to_recordset(p_holds) as own (tenant_id text, id text)
-    where (h.tenant_id, h.id) = (own.tenant_id, own.id);
+  -- One that is locked is being settled.
+  update budget_holds set expires_at = hold_end() where (tenant_id, id) in (
+    select tenant_id, id from budget_holds
+    where (tenant_id, id) in (select * from json_to_recordset(p_holds) as own (tenant_id text, id text))
+    for update skip locked
+  );
   return (
     select coalesce(json_agg(lost), '[]')
     from (select tenant_id, id from budget_holds where expires_at < clock_timestamp() limit 500) lost

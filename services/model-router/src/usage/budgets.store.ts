@@ -18,6 +18,20 @@ export type Reservation =
   | { outcome: 'stale' }
   | { outcome: 'exceeded' | 'unpriced'; budget: BudgetState };
 
+export type Postings = {
+  /** `entry` is a fresh audit id, should the settlement cross a threshold. */
+  settlements: { record: UsageRecord; held: boolean; entry: string }[];
+  /** `record` is what is charged should nobody settle. */
+  reservations: { record: UsageRecord; nanos: number; version?: number }[];
+};
+
+export interface Receipt {
+  /** Of the tenant's configuration. */
+  version: number | null;
+  /** In the order in which they were asked for. */
+  reservations: Reservation[];
+}
+
 @Injectable()
 export class BudgetsStore {
   constructor(private readonly database: Database) {}
@@ -31,14 +45,8 @@ export class BudgetsStore {
     return this.database.call(tenantOnly(tenant), 'list_budgets', { user, key });
   }
 
-  /** `record` is what is charged should nobody settle. */
-  reserve(tenant: string, record: UsageRecord, nanos: number, version?: number): Promise<Reservation> {
-    return this.database.call(tenantOnly(tenant), 'reserve_budget', { record, nanos, version });
-  }
-
-  /** Returns the version of the tenant's configuration. */
-  settle(tenant: string, record: UsageRecord, held: boolean): Promise<number | null> {
-    return this.database.call(tenantOnly(tenant), 'settle_usage', { record, held, entry: newId('aud') });
+  post(tenant: string, postings: Postings): Promise<Receipt> {
+    return this.database.call(tenantOnly(tenant), 'post_to_ledger', postings);
   }
 
   /** Returns the holds that have expired. */

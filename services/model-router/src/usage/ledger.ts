@@ -4,6 +4,7 @@ import { log, repeat, whileUnavailable } from '@tenon/runtime';
 import { ConfigsStore } from '@tenon/tenancy';
 import type { Call, Errand } from '../calls/call.ts';
 import { noTokens } from '../protocols/protocol.ts';
+import { Batches } from './batches.ts';
 import { BudgetsStore, type HoldId, type Renewal, type UsageRecord } from './budgets.store.ts';
 import { type Ceiling, type Consumption, costOf, highestCost } from './pricing.ts';
 
@@ -30,12 +31,15 @@ interface Entry extends HoldId {
 @Injectable()
 export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly entries = new Set<Entry>();
+  private readonly batches: Batches;
   private stopRenewing?: () => Promise<void>;
 
   constructor(
     private readonly store: BudgetsStore,
     private readonly configs: ConfigsStore,
-  ) {}
+  ) {
+    this.batches = new Batches(store);
+  }
 
   onApplicationBootstrap(): void {
     this.stopRenewing = repeat('renewing budget holds', renewMs, () => this.renew());
@@ -81,7 +85,12 @@ export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
     const ceiling = errand.ceiling();
     const nanos = Math.min(highestCost(ceiling, errand.target.spec), mostNanos);
     const version = call.unconfirmed ? call.catalogue.config.version : undefined;
-    const reservation = await this.store.reserve(call.caller.tenant, ifLost(entry, ceiling), nanos, version);
+    const reservation = await this.batches.reserve(
+      call.caller.tenant,
+      ifLost(entry, ceiling),
+      nanos,
+      version,
+    );
     if (reservation.outcome === 'stale') throw new TenonError('conflict', 'The configuration has changed.');
     call.unconfirmed = false;
     if (!('budget' in reservation)) return reservation.outcome === 'held';
@@ -94,7 +103,7 @@ export class Ledger implements OnApplicationBootstrap, OnModuleDestroy {
   private async settle(entry: Entry, record: UsageRecord): Promise<void> {
     try {
       const version = await whileUnavailable({ forMs: postgresRestartMs }, () =>
-        this.store.settle(entry.tenant_id, record, entry.held),
+        this.batches.settle(entry.tenant_id, record, entry.held),
       );
       // Loads the configuration if it has changed, for a replica that missed the broadcast.
       if (version) await this.configs.at(entry.tenant_id, version);
