@@ -93,7 +93,7 @@ create table memory_vectors (
   primary key (tenant_id, owner, number),
   foreign key (tenant_id, owner, number) references memory_chunks on delete cascade
 ) partition by hash (tenant_id);
-create index memory_vectors_by_digest on memory_vectors (digest);
+create index memory_vectors_by_digest on memory_vectors (digest, tenant_id, owner, model);
 call protect_tenant_table('memory_vectors');
 
 do $$

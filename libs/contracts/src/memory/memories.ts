@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { Id, Name, Timestamp } from '../ids.ts';
+import { allow } from '../caller.ts';
+import { ById, Id, Name, Timestamp } from '../ids.ts';
+import { PageQuery, pageSchema, route } from '../route.ts';
 
 export const memoryLimits = { items: 1000, characters: 4_000_000, metadataBytes: 16_384 } as const;
 
@@ -92,3 +94,106 @@ export const MemoryResults = z.object({
   notices: z.array(z.string()).describe('Why the search fell back to text, or may have missed something.'),
 });
 export type MemoryResults = z.infer<typeof MemoryResults>;
+
+const memories = { service: 'memory', roles: allow.users } as const;
+const one = { ...memories, path: '/v1/memories/{id}', params: ById } as const;
+
+export const addMemories = route({
+  ...memories,
+  name: 'addMemories',
+  method: 'POST',
+  path: '/v1/memories',
+  summary: 'Save memories, all or none',
+  body: z.strictObject({
+    items: z
+      .array(MemoryItem)
+      .min(1)
+      .max(memoryLimits.items)
+      .refine(
+        (items) => items.reduce((sum, { content }) => sum + content.length, 0) <= 2 * memoryLimits.characters,
+        tooLarge('At most 8,000,000 characters in one request'),
+      ),
+  }),
+  response: z.object({ data: z.array(z.object({ id: z.string() })) }),
+  status: 201,
+});
+
+export const addMemoryDocument = route({
+  ...memories,
+  name: 'addMemoryDocument',
+  method: 'POST',
+  path: '/v1/memories/documents',
+  summary: 'Save the text of a document, sent as the body or uploaded before',
+  query: MemoryPlace.extend({ name: Id.optional(), at: At.optional() }),
+  body: z.strictObject({ file_id: Id, metadata: Metadata.optional() }),
+  accepts: ['text/plain', 'text/markdown', 'text/html', 'application/pdf'],
+  response: Memory,
+  status: 201,
+});
+
+export const searchMemories = route({
+  ...memories,
+  name: 'searchMemories',
+  method: 'POST',
+  path: '/v1/memories/search',
+  summary: 'Search all the memory that the caller may read, or one scope',
+  body: MemoryQuery.extend(MemoryPlace.shape),
+  response: MemoryResults,
+});
+
+export const listMemories = route({
+  ...memories,
+  name: 'listMemories',
+  method: 'GET',
+  path: '/v1/memories',
+  summary: 'List the memories of a scope, last added first',
+  query: PageQuery.extend({
+    ...MemoryPlace.shape,
+    kind: MemoryKind.optional(),
+    entity: Id.optional().describe('Only facts about this entity, superseded ones too.'),
+  }),
+  response: pageSchema(Memory),
+});
+
+export const getMemory = route({
+  ...one,
+  name: 'getMemory',
+  method: 'GET',
+  summary: 'Read a memory whole',
+  response: Memory,
+});
+
+export const updateMemory = route({
+  ...one,
+  name: 'updateMemory',
+  method: 'PATCH',
+  summary: 'Replace a memory’s content, time or metadata',
+  body: z.strictObject({ content: Content, at: At, metadata: Metadata }).partial(),
+  response: Memory,
+});
+
+export const deleteMemory = route({
+  ...one,
+  name: 'deleteMemory',
+  method: 'DELETE',
+  summary: 'Delete a memory',
+});
+
+export const MemoryStatus = z.object({
+  scope: Memory.shape.scope,
+  group: Memory.shape.group,
+  chunks: z.int(),
+  unembedded: z.int().describe('Chunks that wait for the embedding model.'),
+  embedding_model: z.string().nullable().describe('Of the stored vectors, with their width.'),
+  embedding_error: z.string().nullable(),
+});
+export type MemoryStatus = z.infer<typeof MemoryStatus>;
+
+export const getMemoryStatus = route({
+  ...memories,
+  name: 'getMemoryStatus',
+  method: 'GET',
+  path: '/v1/memories/status',
+  summary: 'The size and the embedding backlog of each scope that the caller may read',
+  response: z.object({ data: z.array(MemoryStatus) }),
+});

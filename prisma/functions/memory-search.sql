@@ -1,0 +1,140 @@
+-- For each scope: its size, and each term's postings as blocks of (number, byte length, entries).
+create or replace function read_postings(p_terms json) returns json language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+  v_owners text[] := app_owners();
+begin
+  return (
+    select coalesce(json_agg(json_build_object(
+      'owner', s.owner, 'last_chunk', last_chunk, 'chunks', chunks, 'length', length,
+      'postings', (
+        select json_object_agg(wanted, (
+          select encode(string_agg(int4send(block) || int4send(length(entries)) || entries, ''), 'base64')
+          from memory_postings where tenant_id = v_tenant and owner = s.owner and term = wanted collate "C"
+        )) from json_array_elements_text(p_terms) as wanted
+      )
+    )), '[]') from memory_scopes s where tenant_id = v_tenant and owner = any (v_owners) and chunks > 0
+  );
+end $$;
+
+-- The thread of each chunk that has one, and the chunks around it, nearest first.
+create or replace function read_neighbours(p_chunks json, p_reach int) returns json language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+begin
+  return (
+    select coalesce(json_agg(json_build_object(
+      'owner', c.owner, 'number', c.number, 'thread', c.thread,
+      'before', array(
+        select number from memory_chunks
+        where tenant_id = v_tenant and owner = c.owner and thread = c.thread and (position, part) < (c.position, c.part)
+        order by position desc, part desc limit p_reach
+      ),
+      'after', array(
+        select number from memory_chunks
+        where tenant_id = v_tenant and owner = c.owner and thread = c.thread and (position, part) > (c.position, c.part)
+        order by position, part limit p_reach
+      )
+    )), '[]')
+    from json_to_recordset(p_chunks) as wanted (owner text, number int), lateral (
+      select * from memory_chunks where tenant_id = v_tenant and owner = wanted.owner and number = wanted.number limit 1
+    ) c where c.thread is not null
+  );
+end $$;
+
+-- The memories of ranked chunks, in order, with at most `p_passages` chunks of each.
+create or replace function read_ranked(p_chunks json, p_passages int, p_limit int, p_expired timestamptz) returns json
+language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+  v_taken text[] := '{}';
+  v_found json[] := '{}';
+  ranked record;
+  c record;
+begin
+  for ranked in select * from json_to_recordset(p_chunks) as r (owner text, number int, score float) loop
+    select memory_id, content into c from memory_chunks
+      where tenant_id = v_tenant and owner = ranked.owner and number = ranked.number;
+    continue when not found or cardinality(array_positions(v_taken, c.memory_id)) >= p_passages;
+    continue when (
+      select is_current(id, kind, at, p_expired) from memories where tenant_id = v_tenant and id = c.memory_id
+    ) is not true;
+    v_taken := v_taken || c.memory_id;
+    v_found := v_found || json_build_object('memory', describe_memory(c.memory_id, c.content), 'score', ranked.score);
+    exit when cardinality(v_taken) = p_limit;
+  end loop;
+  return to_json(v_found);
+end $$;
+
+-- Whole memories are scanned, not chunks, so that a match may span two of those.
+create or replace function find_literal(p_text text, p_limit int, p_expired timestamptz) returns json
+language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+  v_text text := lower(p_text collate pg_c_utf8);
+begin
+  return (
+    select coalesce(json_agg(json_build_object('score', 1, 'memory', describe_memory(id, case when characters > 1500
+      then substr(content, greatest(strpos(lower(content collate pg_c_utf8), v_text) - 500, 1), length(v_text) + 1000)
+    end)) order by id desc), '[]') from (
+      select m.* from unnest(app_owners()) as readable, lateral (
+        select id, content, characters from memories
+        where tenant_id = v_tenant and owner = readable and strpos(lower(content collate pg_c_utf8), v_text) > 0
+          and is_current(id, kind, at, p_expired)
+        order by id desc limit p_limit
+      ) m order by id desc limit p_limit
+    ) matches
+  );
+end $$;
+
+-- Scans the sketches of these scopes alone, so a large neighbour cannot crowd out a small one as in a shared
+-- HNSW graph. The closest 500 are compared in full, and up to 2,000 while the sketches' own error
+-- (about the root of their distance) leaves it open that they are among the best `p_limit`.
+create or replace function find_nearest(p_model text, p_sketch varbit, p_embedding vector, p_limit int, p_depth int)
+returns json language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+begin
+  return (
+    with sketched as materialized (
+      select v.*, row_number() over (order by distance) as rank from unnest(app_owners()) as readable, lateral (
+        select owner, number, embedding, sketch <~> p_sketch as distance from memory_vectors
+        where tenant_id = v_tenant and owner = readable and model = p_model
+        order by distance limit greatest(2000, p_depth)
+      ) v
+    ), compared as (
+      select owner, number, -(embedding <#> p_embedding) as score from sketched
+      where rank <= greatest(500, p_depth) or distance <= (select distance + 1.5 * sqrt(distance) from sketched where rank = p_limit)
+      order by score desc limit p_depth
+    )
+    select json_build_object('chunks', (select coalesce(json_agg(compared), '[]') from compared), 'scopes', scope_states())
+  );
+end $$;
+
+create or replace function scope_states() returns json language plpgsql as $$
+declare
+  v_owners text[] := app_owners();
+begin
+  return (
+    select coalesce(json_agg(state order by owner), '[]') from (
+      select owner, chunks, embedding_model, embedding_error, embed_at is not null and embedded_through < last_chunk as behind
+      from memory_scopes where owner = any (v_owners)
+    ) state
+  );
+end $$;
+
+-- One hop: for each entity of these facts, the newest others of the same scope that still hold.
+create or replace function follow_facts(p_ids json, p_each int) returns json language plpgsql as $$
+begin
+  return (
+    select coalesce(json_agg(json_build_object('via', f.id, 'memory', describe_memory(next.id))), '[]')
+    from json_array_elements_text(p_ids) as wanted, lateral (select * from memory_facts where id = wanted limit 1) f,
+      unnest(array[f.object_key, f.subject_key]) as entity, lateral (
+        select id from (
+          select n from memory_facts n where subject_key = entity and owner = f.owner
+          union all select n from memory_facts n where object_key = entity and owner = f.owner
+        ) linked, lateral (select (n).id, (n).at) fields
+        where id <> f.id and superseded_by(n) is null order by at desc limit p_each
+      ) next
+  );
+end $$;
