@@ -3,8 +3,8 @@ import { pause } from '@tenon/runtime';
 import { percentile, report } from '../measure.ts';
 import { Stage } from '../stage.ts';
 
-const calls = 40;
-const warmUp = 10;
+const calls = 30;
+const warmUp = 5;
 
 interface Work {
   command: string;
@@ -37,7 +37,7 @@ for (const backend of ['bubblewrap', 'landlock']) {
       if (call >= warmUp) times.push(timeOf('tool.completed') - timeOf('tool.started'));
       after = data.at(-1)?.seq ?? after;
     }
-    report(title, { p50: percentile(times, 0.5), p95: percentile(times, 0.95) });
+    report(title, { best: Math.min(...times), p50: percentile(times, 0.5), p95: percentile(times, 0.95) });
   };
 
   await measure('true, 100 ms after the last command', { command: 'true', pauseMs: 100 });
