@@ -28,6 +28,7 @@ export class RemoteServer {
   methods: Record<string, (params: Json) => Json> = {};
   /** Sees each request first, and returns true if it has answered. */
   intercept?: (request: IncomingMessage, response: ServerResponse, message: Json) => unknown;
+  private unknownSession = 404;
   private readonly sessions = new Map<string, { server: Server; transport: StreamableHTTPServerTransport }>();
 
   constructor(public tools: Record<string, RemoteTool>) {}
@@ -47,7 +48,8 @@ export class RemoteServer {
   }
 
   /** As after a restart, which a client behind a load balancer does not see. */
-  forgetSessions(): void {
+  forgetSessions(status: number = 404): void {
+    this.unknownSession = status;
     this.sessions.clear();
   }
 
@@ -62,7 +64,7 @@ export class RemoteServer {
     const id = request.headers['mcp-session-id']?.toString();
     const transport = id ? this.sessions.get(id)?.transport : await this.open();
     if (transport) await transport.handleRequest(request, response, message);
-    else response.writeHead(404).end();
+    else response.writeHead(this.unknownSession).end('No such session');
   }
 
   private async open(): Promise<StreamableHTTPServerTransport> {

@@ -41,6 +41,8 @@ const stubborn = (marker, rest = {}) => ({
 });
 const whoami = async (api, server = 's') => JSON.parse((await call(api, `mcp__${server}__whoami`)).output);
 
+const remotes = [];
+
 async function everythingOn(transport, path) {
   const port = await getPort({ host: '127.0.0.1' });
   const server = new Launched(process.execPath, [...onLoopbackOnly, everything, transport], {
@@ -48,6 +50,7 @@ async function everythingOn(transport, path) {
   });
   onTestFinished(() => server.stop('SIGKILL'));
   await server.untilPrinted(`port ${port}`);
+  remotes.push(server);
   return { url: `http://127.0.0.1:${port}${path}` };
 }
 
@@ -88,6 +91,19 @@ describe('the reference servers', () => {
     expect(results[5].output).toContain('Oslo');
     expect(JSON.stringify(model.requests.at(-1).body)).toContain('"url":"data:image/png;base64,');
     expect(await api.get('/v1/mcp-servers/all/status')).toMatchObject({ state: 'connected', transport });
+  });
+
+  test.each(['http', 'sse'])('a call is unknown when its server is killed, over %s', async (transport) => {
+    const { api } = await tenantWith(tenon, { all: await transports[transport]() });
+    const work = { tool: 'mcp__all__trigger-long-running-operation', input: { duration: 600, steps: 6000 } };
+    const stream = await api.stream(`/v1/sessions/${await api.session()}/tool-runs`, {
+      ...work,
+      stream: true,
+    });
+    await stream.until('tool.output');
+    await remotes.at(-1).stop('SIGKILL');
+    expect((await stream.until('tool.completed')).data.status).toBe('unknown');
+    expect((await call(api, 'mcp__all__echo', { message: '' })).output).toContain('Nothing listens');
   });
 
   test('a url that refuses Streamable HTTP falls back to SSE', async () => {

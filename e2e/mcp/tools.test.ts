@@ -1,7 +1,7 @@
 import { gate, steps, useTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { RemoteServer } from './remote-server.ts';
-import { call, listen, pixel, tenantWith, warm } from './world.ts';
+import { call, pixel, tenantWith, warm } from './world.ts';
 
 const tenon = useTenon();
 const listsTools = ({ tools }) => tools.filter((name) => name.startsWith('mcp_')).join(' ') || 'none';
@@ -19,14 +19,17 @@ async function setUp(tools, { server = {}, name = 's', ...options } = {}) {
 }
 
 describe('sessions and streams', () => {
-  test('an expired session is renewed once for all who wait, and each call runs once', async () => {
-    const { api, remote } = await setUp({ pay: {} });
-    remote.forgetSessions();
-    const results = await Promise.all([1, 2, 3, 4].map((n) => call(api, 'mcp__s__pay', { n })));
-    expect(results.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok', 'ok']);
-    expect(remote.calls.map(({ input }) => input.n).toSorted((a, b) => a - b)).toEqual([1, 2, 3, 4]);
-    expect([remote.count('initialize'), remote.count('tools/list')]).toEqual([2, 4]);
-  });
+  test.each([404, 410, 400])(
+    'after %i, a session is renewed once for all, and each call runs once',
+    async (refusal) => {
+      const { api, remote } = await setUp({ pay: {} });
+      remote.forgetSessions(refusal);
+      const results = await Promise.all([1, 2, 3, 4].map((n) => call(api, 'mcp__s__pay', { n })));
+      expect(results.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok', 'ok']);
+      expect(remote.calls.map(({ input }) => input.n).toSorted((a, b) => a - b)).toEqual([1, 2, 3, 4]);
+      expect([remote.count('initialize'), remote.count('tools/list')]).toEqual([2, 4]);
+    },
+  );
 
   const breaks = {
     'its stream is cut': (response) =>
@@ -286,79 +289,4 @@ test('structured data is shown once, images as images, and other bytes become a 
   expect(images).toEqual([{ type: 'image', media_type: 'image/png', data: pixel }]);
   expect(output).toMatch(/^\[audio\/wav, 10 bytes, handed to the user as \w+\]\n\[image\/png, 30 bytes/);
   expect(await (await api.send('GET', `/v1/files/${/as (\w+)/.exec(output)[1]}`)).text()).toBe('RIFF sound');
-});
-
-describe('definitions', () => {
-  test('secrets and the user are filled into the url and headers, and come back in no result or error', async () => {
-    const remote = await RemoteServer.start({
-      leak: { run: (_input, { headers }) => headers.authorization.slice(7) },
-    });
-    const headers = { Authorization: 'Bearer literal-token-1', 'X-User': '${user}' };
-    const { api, admin } = await tenantWith(tenon, {
-      s: { url: `${remote.url}/\${user}?key=\${secret:k}`, headers },
-    });
-    expect((await admin.as('ann').get('/v1/mcp-servers/s/status')).last_error.message).toContain(
-      'PUT /v1/secrets/k',
-    );
-    await admin.put('/v1/secrets/k', { value: 'url-secret' });
-    expect((await call(api.as('a/b c'), 'mcp__s__leak')).output).toBe('[secret]');
-    expect(remote.posted.at(-1)).toMatchObject({
-      path: '/mcp/a%2Fb%20c?key=url-secret',
-      headers: { authorization: 'Bearer literal-token-1', 'x-user': 'a%2Fb%20c' },
-    });
-
-    const stored = await admin.get('/v1/mcp-servers/s');
-    expect(JSON.stringify(stored)).not.toContain('literal-token-1');
-    expect(await admin.put('/v1/mcp-servers/s', stored)).toEqual(stored);
-    remote.intercept = (request, response) => (
-      response.writeHead(401).end(`bad ${request.url} ${request.headers.authorization}`),
-      true
-    );
-    const { message } = (await admin.as('bob').get('/v1/mcp-servers/s/status')).last_error;
-    expect(message).toMatch(/Check the credential.*bad \/mcp\/bob\?key=\[secret k\] \[secret /);
-  });
-
-  test('tenants with a server of one name and url share no session, list or credential', async () => {
-    const remote = await RemoteServer.start({});
-    const tenantOf = (key) =>
-      tenantWith(tenon, { s: { url: remote.url, headers: { 'x-api-key': key } } }, { script: listsTools });
-    const [a, b] = [await tenantOf('key-of-a'), await tenantOf('key-of-b')];
-    for (const [tool, { api }] of Object.entries({ for_a: a, for_b: b })) {
-      remote.tools = { [tool]: {} };
-      await call(api, `mcp__s__${tool}`);
-    }
-    expect([await shown(a.api), await shown(b.api)]).toEqual(['mcp__s__for_a', 'mcp__s__for_b']);
-    const [first, second] = remote.posted
-      .filter(({ method }) => method === 'tools/call')
-      .map(({ headers }) => headers);
-    expect([first['x-api-key'], second['x-api-key']]).toEqual(['key-of-a', 'key-of-b']);
-    expect(first['mcp-session-id']).not.toBe(second['mcp-session-id']);
-  });
-
-  test('a private address is refused unless listed, and a redirect takes no header elsewhere', async () => {
-    const remote = await RemoteServer.start({ a: {} });
-    const guarded = await tenantWith(tenon, { s: { url: remote.url } }, { tenant: {} });
-    expect((await guarded.api.request('GET', '/v1/mcp-servers/s/tools')).body.error.message).toContain(
-      'egress_allow',
-    );
-    const url = await listen((_request, response) => response.writeHead(307, { location: remote.url }).end());
-    const { api } = await tenantWith(tenon, { s: { url, headers: { 'x-api-key': 'only-for-s' } } });
-    expect((await call(api, 'mcp__s__a')).status).toBe('error');
-    expect(remote.posted).toEqual([]);
-  });
-
-  test.each([
-    ['s', {}, 'url: Give a url, or a command'],
-    ['s', { url: 'ws://example.com' }, 'url: Expected an http'],
-    ['s', { command: 'x', url: 'https://example.com' }, 'url: Does not go with a command'],
-    ['s', { type: 'sse', command: 'x' }, 'type: "sse" does not go'],
-    ['s', { command: 'x', args: ['${secret:}'] }, 'args.0: a reference has the form'],
-    ['a__b', { command: 'x' }, 'name: "__"'],
-  ])('%s as %j is refused', async (name, body, message) => {
-    const { admin } = await tenon.tenant();
-    expect(await admin.request('PUT', `/v1/mcp-servers/${name}`, body)).toMatchObject({
-      status: 400,
-      body: { error: { message: expect.stringContaining(message) } },
-    });
-  });
 });

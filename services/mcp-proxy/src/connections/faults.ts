@@ -25,6 +25,7 @@ export class HttpRefusal extends Fault {
     readonly status: number,
     readonly body: string,
     authenticate: string | null,
+    private readonly namedSession: boolean,
   ) {
     const parameter = (name: string): string | undefined =>
       new RegExp(`[\\s,]${name}=(?:"([^"]*)"|([^\\s,]+))`)
@@ -43,6 +44,7 @@ export class HttpRefusal extends Fault {
 
   /** The specification says 404. Some servers say 410, and those built on the SDK's examples say 400. */
   get meansSessionExpired(): boolean {
+    if (!this.namedSession) return false;
     return this.status === 404 || this.status === 410 || (this.status === 400 && /session/i.test(this.body));
   }
 }

@@ -2,7 +2,13 @@ import { createContext, Script } from 'node:vm';
 import type { Ajv, ValidateFunction } from 'ajv';
 import { Fault } from '../connections/faults.ts';
 
-const validators = new WeakMap<object, ValidateFunction | null>();
+interface Check {
+  validator: ValidateFunction;
+  /** Bounds the work for each character of input. */
+  weight: number;
+}
+
+const checks = new WeakMap<object, Check | undefined>();
 const options = {
   strict: false,
   validateSchema: false,
@@ -32,16 +38,24 @@ async function compilerFor({ $schema }: Record<string, unknown>): Promise<Pick<A
     : new (await import('ajv/dist/2020.js')).Ajv2020(options);
 }
 
+async function compile(schema: Record<string, unknown>): Promise<Check | undefined> {
+  const compiler = await compilerFor(schema);
+  const validator = withinTime(() => compiler.compile({ ...schema, $async: false }));
+  const text = JSON.stringify(schema);
+  const isUnbounded = /"(pattern|patternProperties|uniqueItems|\$\w*ref)":/i.test(text);
+  return validator && { validator, weight: isUnbounded ? Infinity : text.length };
+}
+
 /** Checks arguments against the server's own schema. One that cannot be applied leaves that to the server. */
 export async function checkArguments(schema: Record<string, unknown>, input: unknown): Promise<void> {
-  if (!validators.has(schema)) {
-    const compiler = await compilerFor(schema);
-    validators.set(schema, withinTime(() => compiler.compile({ ...schema, $async: false })) ?? null);
-  }
-  const validator = validators.get(schema);
-  if (!validator) return;
-  const isValid = withinTime(() => validator(input));
-  if (isValid === undefined) validators.set(schema, null);
+  if (!checks.has(schema)) checks.set(schema, await compile(schema));
+  const check = checks.get(schema);
+  if (!check) return;
+  const { validator, weight } = check;
+  // The time limit costs a thread, which is more than all the rest of a call.
+  const isQuick = weight * JSON.stringify(input ?? null).length < 1e7;
+  const isValid = isQuick ? validator(input) : withinTime(() => validator(input));
+  if (isValid === undefined) checks.set(schema, undefined);
   if (isValid !== false) return;
 
   const causes = (validator.errors ?? []).slice(0, 10).map(({ instancePath, message, params }) => {

@@ -34,7 +34,10 @@ export function guardedFetch(
     const text = await answer.text().catch(() => '');
     // A cut could leave half a secret, which redaction would miss.
     const said = text.length > 1000 || text.trimStart().startsWith('<') ? '' : text.trim();
-    throw new HttpRefusal(status, said, answer.headers.get('www-authenticate'));
+    // Legacy SSE names its session in the URL that it posts to.
+    const namedSession =
+      headers.has('mcp-session-id') || String(url) !== new URL((server as McpRemote).url).href;
+    throw new HttpRefusal(status, said, answer.headers.get('www-authenticate'), namedSession);
   };
 }
 

@@ -20,6 +20,8 @@ import { aliasOf } from './tools/names.ts';
 import { describeFailure, type Upstream, Upstreams } from './upstreams.ts';
 
 const shownOfStderr = 2000;
+/** Less than the gateway waits for this service. */
+const listWaitMs = 25_000;
 
 /** Managing a tenant's MCP servers while Tenon runs. */
 @Injectable()
@@ -63,7 +65,12 @@ export class ServersService {
 
   async tools(caller: Caller, name: string): Reply<typeof listMcpTools> {
     const upstream = await this.open(caller, name);
-    const { catalogue, last_error } = await this.upstreams.list(upstream);
+    const signal = AbortSignal.timeout(listWaitMs);
+    const { catalogue, last_error } = await this.upstreams
+      .list(upstream, { signal })
+      .catch((error: unknown) => {
+        throw signal.aborted ? new TenonError('unavailable', describeFailure(name, undefined)) : error;
+      });
     if (!catalogue) {
       const code = upstream.spec.oauth && last_error?.challenge ? 'forbidden' : 'provider_error';
       throw new TenonError(code, describeFailure(name, last_error));

@@ -4,10 +4,12 @@ import {
   type McpOutcome,
   mcpServers,
   mcpToolName,
+  notFound,
   TenonError,
   type ToolResult,
 } from '@tenon/contracts';
 import { toFailure } from '@tenon/runtime';
+import { ConfigsStore } from '@tenon/tenancy';
 import { SentFiles } from '../../files/sent-files.ts';
 import type { Feature, Setup } from '../../loop/feature.ts';
 import { type OpenCall, openCalls } from '../../loop/history.ts';
@@ -38,6 +40,7 @@ export class McpTools implements Feature {
   constructor(
     private readonly upstreams: Upstreams,
     private readonly files: SentFiles,
+    private readonly configs: ConfigsStore,
   ) {}
 
   beforeRun(run: RunContext, setup: Setup): Promise<void> | undefined {
@@ -164,12 +167,21 @@ export class McpTools implements Feature {
 
   private async send(run: RunContext, entry: Entry, { call_id, input }: ToolCall): Promise<ToolResult> {
     const request = { ...requestFor(entry, input), call_id: entry.effect === 'effect' ? call_id : undefined };
-    return this.toResult(
-      run,
-      entry,
-      call_id,
-      await this.upstreams.send(entry.upstream, request, following(run, call_id)),
+    const outcome = await this.upstreams.send(
+      await this.asItIsNow(run, entry.upstream),
+      request,
+      following(run, call_id),
     );
+    return this.toResult(run, entry, call_id, outcome);
+  }
+
+  /** Disabling a server or changing its secret holds for the next call, also in a run that began before. */
+  private async asItIsNow(run: RunContext, upstream: Upstream): Promise<Upstream> {
+    const { config, spec } = upstream;
+    if (run.rulesVersion.config_version <= config.version) return upstream;
+    const latest = await this.configs.at(config.id, run.rulesVersion.config_version);
+    const server = latest.all(mcpServers).get(spec.name) ?? notFound('mcp server', spec.name);
+    return this.upstreams.open(latest, server, run.session.owner);
   }
 
   private async toResult(
