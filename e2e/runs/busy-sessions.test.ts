@@ -209,3 +209,53 @@ test('deleting a busy session stops its run and ends its stream', async () => {
   await expect.poll(() => model.requests[0].hungUp.aborted).toBe(true);
   expect((await stream.untilEnded()).at(-1).error.code).toBe('not_found');
 });
+
+test('steer: another member’s message gets a run of its own', async () => {
+  const held = gate();
+  const { api, admin } = await tenon.tenant({ script: ({ input }) => ({ text: [held, input] }) });
+  for (const user of ['ann', 'bob']) await admin.put(`/v1/users/${user}`, { groups: ['ops'] });
+  const path = `/v1/sessions/${await api.as('ann').session({ group: 'ops' })}/runs`;
+  const first = await api.as('ann').post(path, { input: 'hers' });
+  const second = await api.as('bob').post(path, { input: 'his', when_busy: 'steer' });
+  held.open();
+  expect([
+    (await api.as('ann').settled(first.id)).output,
+    (await api.as('bob').settled(second.id)).output,
+  ]).toEqual(['hers', 'his']);
+});
+
+test('steer: a message sent while a run waits reaches the model with the denial', async () => {
+  const script = ({ index, input }) =>
+    index === 0 ? { calls: [{ name: 'write_file', input: { path: 'a', content: '' } }] } : input;
+  const { api, admin, model } = await tenon.tenant({ script, agent: { permissions: { mode: 'default' } } });
+  const session = await api.session();
+  const { id, waiting_for } = await api.ask(session, 'write');
+  await api.post(`/v1/sessions/${session}/runs`, { input: 'use staging', when_busy: 'steer' });
+
+  await admin.put('/v1/secrets/token', { value: 'very-secret-token' });
+  const edit = { decision: 'allow', input: { path: 'a', content: 'very-secret-token' } };
+  expect((await api.request('POST', `/v1/approvals/${waiting_for[0].id}`, edit)).status).toBe(400);
+
+  await api.post(`/v1/approvals/${waiting_for[0].id}`, { decision: 'deny' });
+  expect((await api.settled(id)).output).toBe('use staging');
+  expect(model.requests).toHaveLength(2);
+});
+
+test('a pinned revision does not bring back a tool or a grant that was taken away', async () => {
+  const { api, admin } = await tenon.tenant({ agent: { sandbox: { env: { GRANT: 'old grant' } } } });
+  await admin.put('/v1/agents/default', { permissions: { mode: 'allow' }, tools: ['exec'] });
+  const session = await api.session({ revision: 2 });
+  expect((await api.tool(session, 'list_files', {})).error.message).toContain('no tool named');
+  expect((await api.tool(session, 'exec', { command: 'echo "[$GRANT]"' })).output).toContain('[]');
+});
+
+test('a history too large to load fails the run, and leaves the service up', async () => {
+  const { api, id } = await tenon.tenant();
+  const session = await api.session({ messages: [{ role: 'user', content: 'seed' }] });
+  await tenon.sql(
+    `update events set data = json_build_object('text', repeat('x', 101000000)) where tenant_id = $1`,
+    [id],
+  );
+  expect((await api.ask(session, 'hi')).error.code).toBe('too_large');
+  expect((await api.ask(await api.session(), 'hi')).status).toBe('completed');
+});

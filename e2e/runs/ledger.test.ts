@@ -1,4 +1,5 @@
-import { steps, useTenon } from '@tenon/testing';
+import { gate, steps, useTenon } from '@tenon/testing';
+import { Client } from 'pg';
 import { expect, test } from 'vitest';
 
 const tenon = useTenon();
@@ -60,4 +61,21 @@ test('when workers are scarce, the tenant with the fewest running runs is served
   // Never committed, so that no worker takes these runs first.
   const [{ next }] = await tenon.sql(`begin; ${rows.join('')} select next_in_turn() as next`);
   expect(next.tenant_id).toBe(quiet.id);
+});
+
+test('a run whose row is locked does not hold up the renewal of other leases', async () => {
+  const held = gate();
+  const { api } = await tenon.tenant({ script: () => ({ text: [held, 'ok'] }) });
+  const start = async () => (await api.post(`/v1/sessions/${await api.session()}/runs`, { input: 'hi' })).id;
+  const [locked, other] = [await start(), await start()];
+  const locker = new Client(tenon.postgres.owner);
+  await locker.connect();
+  await locker.query(`begin; select from runs where id = '${locked}' for update`);
+  const expiry = async () =>
+    (await tenon.sql('select lease_expires_at from runs where id = $1', [other]))[0].lease_expires_at;
+  const before = await expiry();
+  await expect.poll(async () => (await expiry()) > before).toBe(true);
+  await locker.end();
+  held.open();
+  expect((await api.settled(other)).output).toBe('ok');
 });

@@ -68,6 +68,10 @@ begin
 
   -- Read before the tenant's lock is taken, since that is held until the commit.
   v_history := case s.last_seq when 0 then '[]' else load_history(s.id, r.after_seq) end;
+  if v_history is null then
+    perform end_run(r, 'failed', json_build_object('error', json_build_object('code', 'too_large', 'message', history_too_large())));
+    return null;
+  end if;
   select config_version into v_version from tenants where id = s.tenant_id;
 
   perform pg_advisory_xact_lock(hashtextextended('claim ' || s.tenant_id, 0));
@@ -87,17 +91,21 @@ begin
   return claim_locked(lock_session(p_session));
 end $$;
 
--- Returns the leases that still hold. An expired one is never revived.
+-- Returns the leases that still hold. An expired one is never revived. One whose row is locked waits for the
+-- next renewal, so that a long transaction on one run cannot cost the others their leases.
 create or replace function renew_leases(p_leases json) returns json
 language sql security definer set search_path from current as $$
-  with renewed as (
-    update runs r set lease_expires_at = lease_end()
-    from json_to_recordset(p_leases) as held (tenant_id text, id text, lease int)
-    where (r.tenant_id, r.id, r.lease) = (held.tenant_id, held.id, held.lease)
-      and r.lease_expires_at > clock_timestamp()
-    returning r.id, r.lease, r.cancel_requested
+  with held as (
+    select r.tenant_id, r.id, r.lease, r.cancel_requested
+    from runs r join json_to_recordset(p_leases) as asked (tenant_id text, id text, lease int) using (tenant_id, id, lease)
+    where r.lease_expires_at > clock_timestamp()
+  ), renewed as (
+    update runs set lease_expires_at = lease_end() where (tenant_id, id) in (
+      select r.tenant_id, r.id from runs r join held using (tenant_id, id, lease)
+      where r.lease_expires_at > clock_timestamp() for no key update of r skip locked
+    )
   )
-  select coalesce(json_agg(renewed), '[]') from renewed
+  select coalesce(json_agg(held), '[]') from held
 $$;
 
 -- Puts runs whose worker is gone back in the queue, and says whether any run is queued.

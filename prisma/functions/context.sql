@@ -16,28 +16,37 @@ begin
 end $$;
 
 -- What a worker needs of a session's history: all that is not compacted, and all after `p_after`.
+-- Null if that is more than a worker can safely hold, which only inline images can make it.
 create or replace function load_history(p_session text, p_after int) returns json language plpgsql as $$
 declare
   v_after int := least(compacted_through(p_session), p_after);
+  v_history json;
 begin
-  return (
-    select coalesce(json_agg(e), '[]') from (
-      select seq, type, run_id, data from events
-      where session_id = p_session and seq > v_after and type not like 'run.%' order by seq
-    ) e
-  );
+  select coalesce(json_agg(e), '[]') into v_history from (
+    select seq, type, run_id, data from events
+    where session_id = p_session and seq > v_after and type not like 'run.%' order by seq
+  ) e;
+  return case when pg_column_size(v_history) < 100e6 then v_history end;
 end $$;
+
+create or replace function history_too_large() returns text language sql immutable
+  return 'The session holds more than 100 MB that is not compacted. Fork it from an earlier event, or start a new one.';
 
 -- Null if the caller has no such session.
 create or replace function session_context(p_session text) returns json language plpgsql as $$
+declare
+  s sessions;
+  v_history json;
 begin
-  return (
-    select json_build_object(
-      'session', s,
-      'history', load_history(s.id, s.last_seq),
-      'compactions', (select count(*) from events where session_id = s.id and type = 'context.compacted'),
-      'usage', (select coalesce(json_agg(usage), '[]') from runs where session_id = s.id)
-    ) from sessions s where id = p_session
+  select * into s from sessions where id = p_session;
+  if not found then return null; end if;
+  v_history := load_history(s.id, s.last_seq);
+  if v_history is null then perform refuse('too_large', history_too_large()); end if;
+  return json_build_object(
+    'session', s,
+    'history', v_history,
+    'compactions', (select count(*) from events where session_id = s.id and type = 'context.compacted'),
+    'usage', (select coalesce(json_agg(usage), '[]') from runs where session_id = s.id)
   );
 end $$;
 

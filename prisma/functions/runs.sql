@@ -101,7 +101,11 @@ begin
     perform refuse('conflict', 'The session has an unfinished run, and when_busy is "reject".')
       from runs where session_id = s.id and ended_at is null;
   elsif p_when_busy = 'steer' then
-    select * into steered from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested;
+    -- A run acts and spends as the user who started it, so another member's message gets a run of its own.
+    select * into steered from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested
+      and caller ->> 'user' is not distinct from r.caller ->> 'user';
+    perform refuse('too_large', 'More than 32 MB of input is already waiting for this run.')
+      from inbox where run_id = steered.id having sum(octet_length(event::text)) > 32e6;
   elsif p_when_busy = 'interrupt' and s.active_run_id is not null then
     v_interrupted := s.active_run_id;
     perform request_cancel(v_interrupted);

@@ -31,24 +31,31 @@ export function tenantOnly(tenant: string): Scope {
   return { tenant, owners: [] };
 }
 
+function openPool(connectionString: string, max: number): Pool {
+  // Prisma sends and reads times as UTC without saying so.
+  const options = '-c timezone=UTC -c jit=off';
+  const pool = new Pool({
+    connectionString,
+    max,
+    options,
+    connectionTimeoutMillis: 10_000,
+    idleTimeoutMillis: 60_000,
+  });
+  return pool.on('error', ({ message }) => log.warn({ cause: message }, 'lost an idle Postgres connection'));
+}
+
 /** The only way to Postgres. Every query runs inside a scope, which row-level security enforces. */
 @Injectable()
 export class Database implements OnModuleInit, OnApplicationShutdown {
   private readonly pool: Pool;
+  private readonly reserve: Pool;
   private readonly prisma: PrismaClient;
   private readonly statementNames = new Map<string, string>();
 
   constructor(environment: Environment) {
     const { TENON_DATABASE_URL, TENON_DATABASE_POOL } = environment.read(DatabaseVariables);
-    this.pool = new Pool({
-      connectionString: TENON_DATABASE_URL,
-      max: TENON_DATABASE_POOL,
-      connectionTimeoutMillis: 10_000,
-      idleTimeoutMillis: 60_000,
-      // Prisma sends and reads times as UTC without saying so.
-      options: '-c timezone=UTC -c jit=off',
-    });
-    this.pool.on('error', ({ message }) => log.warn({ cause: message }, 'lost an idle Postgres connection'));
+    this.pool = openPool(TENON_DATABASE_URL, TENON_DATABASE_POOL);
+    this.reserve = openPool(TENON_DATABASE_URL, 1);
     const transactionOptions = { maxWait: 10_000, timeout: 30_000 };
     this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool), transactionOptions });
   }
@@ -69,7 +76,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     await this.prisma.$disconnect();
-    await this.pool.end();
+    await Promise.all([this.pool.end(), this.reserve.end()]);
   }
 
   /** Pass `tx` down, and make no model, tool or bus call inside: it holds a connection and its locks. */
@@ -105,15 +112,24 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     return this.prepared(`select ${invocation(name, args, 1)} as result`, values(args));
   }
 
+  /** The same on a connection of its own, for what must not wait behind requests. */
+  lookupUrgently<Result>(name: string, args: Arguments): Promise<Result> {
+    return this.prepared(`select ${invocation(name, args, 1)} as result`, values(args), this.reserve);
+  }
+
   async ping(): Promise<void> {
     await this.pool.query('select').catch(translateError);
   }
 
-  private async prepared<Result>(text: string, parameters: unknown[]): Promise<Result> {
+  private async prepared<Result>(
+    text: string,
+    parameters: unknown[],
+    pool: Pool = this.pool,
+  ): Promise<Result> {
     const name = this.statementNames.get(text) ?? `tenon_${this.statementNames.size}`;
     this.statementNames.set(text, name);
     // Not pool.query, which would close the connection after every refusal.
-    const client = await this.pool.connect().catch(translateError);
+    const client = await pool.connect().catch(translateError);
     const ignore = (): void => {};
     try {
       return resultOf(

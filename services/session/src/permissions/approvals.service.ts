@@ -46,6 +46,13 @@ export class ApprovalsService implements OnModuleInit, OnModuleDestroy {
     if (input && spec) validate(z.object({ input: spec.input }), { input }, 'body');
 
     const config = await this.configs.latest(caller.tenant);
+    const edit = JSON.stringify(input ?? {});
+    if (config.redact(edit) !== edit) {
+      throw new TenonError(
+        'invalid_request',
+        'input: this edit holds a secret, which the session’s events would show. Grant it through the agent’s sandbox.',
+      );
+    }
     const said = { decision, input: input ?? null, reason: reason ? config.redact(reason) : null };
     const by = { role: caller.role, user: caller.user, key: caller.key };
     this.announce(

@@ -99,7 +99,9 @@ export class Lease {
   ): Promise<Advanced | undefined> {
     const events = [...this.pending];
     const audit = this.notes.length > 0 ? this.notes.splice(0) : null;
-    if (this.held && events.length === 0 && !outcome && !audit && !start) return undefined;
+    // A first claim has just taken the input itself. A run that resumes may have been steered while it waited.
+    const looksForInput = take_input && this.run.lease > 1;
+    if (this.held && events.length === 0 && !outcome && !audit && !start && !looksForInput) return undefined;
     const progress = {
       events,
       usage: this.usage,

@@ -61,7 +61,7 @@ export class LeasesStore {
   }
 
   renew(runs: RunRow[]): Promise<{ id: string; lease: number; cancel_requested: boolean }[]> {
-    return this.database.lookup('renew_leases', {
+    return this.database.lookupUrgently('renew_leases', {
       leases: runs.map(({ tenant_id, id, lease }) => ({ tenant_id, id, lease })),
     });
   }

@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import { agents, type AgentSpec, type Document, hasCode, notFound, TenonError } from '@tenon/contracts';
+import {
+  agents,
+  type AgentSpec,
+  type Document,
+  hasCode,
+  matchesWildcard,
+  notFound,
+  TenonError,
+} from '@tenon/contracts';
 import { inSpan, log, toFailure } from '@tenon/runtime';
 import { ConfigsStore, DocumentsStore, type TenantConfig } from '@tenon/tenancy';
 import { Features } from '../features/features.ts';
@@ -58,10 +66,17 @@ export class RunDriver {
   private async agentOf({ run, session }: Claim, config: TenantConfig): Promise<Document<AgentSpec>> {
     const latest = config.all(agents).get(session.agent) ?? notFound('agent', session.agent);
     const revision = run.agent_revision ?? session.revision ?? latest.revision;
-    return revision === latest.revision
-      ? latest
-      : this.documents.get(agents, config.id, session.agent, revision);
+    if (revision === latest.revision) return latest;
+    return withinRightsOf(latest, await this.documents.get(agents, config.id, session.agent, revision));
   }
+}
+
+/** Any user can pin a revision, so an old one must not bring back a grant or a tool that an admin has taken away. */
+function withinRightsOf(latest: AgentSpec, old: Document<AgentSpec>): Document<AgentSpec> {
+  const coveredBy = (wider: string[]) => (pattern: string) =>
+    wider.some((other) => matchesWildcard(other, pattern));
+  const tools = [...old.tools.filter(coveredBy(latest.tools)), ...latest.tools.filter(coveredBy(old.tools))];
+  return { ...old, tools, sandbox: latest.sandbox };
 }
 
 function outcomeOf(error: unknown, lease: Lease): Outcome | undefined {

@@ -13,8 +13,13 @@ interface LockedSession {
   workspace: WorkspaceRow | null;
 }
 
+/** Each holds a connection while the executor works, so only a few of the pool's may. */
+const maxUnderWay = 3;
+
 @Injectable()
 export class RewindStore {
+  private underWay = 0;
+
   constructor(private readonly database: Database) {}
 
   /** The session stays locked while `work` runs, so that no run starts on files that are half put back. */
@@ -23,7 +28,9 @@ export class RewindStore {
     id: string,
     work: (session: LockedSession) => Promise<EventData<'session.rewound'>>,
   ): Promise<StoredEvent> {
-    return this.database.transaction(scopeOf(caller), async (tx) => {
+    if (this.underWay >= maxUnderWay) throw new TenonError('rate_limited', 'Too many rewinds are under way.');
+    this.underWay++;
+    const rewound = this.database.transaction(scopeOf(caller), async (tx) => {
       const [{ last_seq, workspace }] = await tx.$queryRaw<[Omit<LockedSession, 'milestones'>]>`
         select last_seq, open_workspace(owner, coalesce(workspace, ${ownWorkspace(id)})) as workspace
         from lock_session(${id})`;
@@ -43,5 +50,6 @@ export class RewindStore {
       >`select events_after(${id}, ${last_seq}::int) as events`;
       return events[0];
     });
+    return rewound.finally(() => this.underWay--);
   }
 }
