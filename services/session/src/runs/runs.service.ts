@@ -31,8 +31,11 @@ export class RunsService {
     private readonly bus: Bus,
   ) {}
 
-  /** Once this returns, the input is durable, and some worker will answer it. */
-  async accept(request: RunRequest): Promise<AcceptedRun> {
+  /**
+   * Once this returns, the input is durable, and some worker will answer it.
+   * With `queueOnly` the run is not started, and it is for the caller to wake the workers.
+   */
+  async accept(request: RunRequest, { queueOnly = false } = {}): Promise<AcceptedRun> {
     const { caller, session_id, work, idempotencyKey } = request;
     const { run, created, interrupted, events, claim } = await this.store.accept(scopeOf(caller), {
       session: session_id,
@@ -53,14 +56,14 @@ export class RunsService {
             request_hash: sha256(JSON.stringify([session_id, work])),
           }
         : null,
-      claim: this.worker.hasRoom,
+      claim: !queueOnly && this.worker.hasRoom,
     });
 
     this.feed.stored(caller.tenant, events);
     if (interrupted) this.bus.publish(workerSignals, { type: 'cancel', session_id, run_id: interrupted });
     if (claim) this.worker.start(claim);
     const started = claim?.run.id === run.id;
-    if (created && !started) this.feed.wakeWorkers();
+    if (created && !started && !queueOnly) this.feed.wakeWorkers();
     return { run: toRun(started ? claim.run : run), after: run.after_seq, created };
   }
 
