@@ -265,3 +265,42 @@ describe('with a rewind', () => {
     expect(await seenWith('said-six')).toBe('summary-,said-six');
   });
 });
+
+describe('saving what should last', () => {
+  const save = { calls: [{ name: 'memory_save', input: { content: 'Ann deploys on Fridays.' } }] };
+  const agent = { tools: ['memory_save'] };
+  const saved = async (api) =>
+    (await api.post('/v1/memories/search', { query: 'Fridays', mode: 'keyword' })).data;
+
+  test('it comes before the summary, stays out of the conversation, and is not repeated after a crash', async () => {
+    let summary = { text: [gate()] };
+    const script = (asked) => (isSaving(asked) ? save : isSummary(asked) ? summary : 'ok');
+    const { api, model } = await tenon.tenant({ script, agent });
+    const ann = api.as('ann');
+    const session = await ann.session({ messages: exchanges(2, 4) });
+    const { id } = await ann.post(`/v1/sessions/${session}/compact`, { wait: false });
+    await expect.poll(() => model.requests).toHaveLength(2);
+    expect(model.requests[0]).toMatchObject({
+      tools: ['memory_save'],
+      input: expect.stringContaining('question-0'),
+    });
+
+    summary = 'the summary';
+    await tenon.restart('SIGKILL');
+    expect(await ann.settled(id)).toMatchObject({ status: 'completed', output: 'the summary' });
+    expect(model.requests.filter(isSaving)).toHaveLength(1);
+    expect(await saved(ann)).toMatchObject([{ scope: 'user' }]);
+    await ann.ask(session, 'hello');
+    expect(sent(model.requests.at(-1))).not.toContain('memory_save');
+  });
+
+  test('it is left out where the agent would have to ask', async () => {
+    const script = (asked) => (isSaving(asked) ? save : 'the summary');
+    const permissions = { mode: 'allow', ask: ['memory_save'] };
+    const { api, model } = await tenon.tenant({ script, agent: { ...agent, permissions } });
+    const session = await api.session({ messages: exchanges(2, 4) });
+    expect((await api.post(`/v1/sessions/${session}/compact`)).status).toBe('completed');
+    expect(model.requests.filter(isSaving)).toEqual([]);
+    expect(await saved(api)).toEqual([]);
+  });
+});

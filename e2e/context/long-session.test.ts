@@ -30,8 +30,7 @@ test.concurrent.for([
         return { calls: [read('large.txt'), read('chinese.txt'), read('large.txt'), read('none')] };
       return { calls: turn % 2 === 0 ? [read('small.txt')] : [read('small.txt'), { name: 'list_files' }] };
     });
-    const agent = { tools: ['*_file', 'list_files', 'memory_save'] };
-    const { api, model } = await tenon.tenant({ protocol, script, agent, model: { context: 8192 } });
+    const { api, model } = await tenon.tenant({ protocol, script, model: { context: 8192 } });
     const session = await api.session();
     const files = {
       'small.txt': filler(60),
