@@ -5,6 +5,9 @@ import { found, kept, remember, search, withEmbedder } from './recalling.ts';
 const tenon = useTenon({ split: true, variables: { TENON_MEMORY_EXPIRY_SECONDS: '0.5' } });
 const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
 
+/** A time zone in which the archive's own 04:00 will not come during a test. */
+const farFromFour = () => (new Date().getUTCHours() < 12 ? 'Etc/GMT-8' : 'UTC');
+
 async function say(api, text, session = {}) {
   const id = await api.session(session);
   const run = await api.ask(id, text);
@@ -94,6 +97,35 @@ describe('past conversation', () => {
     await expect.poll(() => kept(ann)).toMatchObject([{ content: 'an old note' }]);
   });
 
+  test('is summed up by the daily archive, once, in its own scope, and the summary goes with its session', async () => {
+    const tenant = await tenon.tenant({
+      script: ({ system, input }) =>
+        system.includes('in a month')
+          ? input.includes('Lisbon')
+            ? 'Ann moves in May.'
+            : 'NOTHING'
+          : 'Fine.',
+    });
+    const ann = tenant.api.as('ann');
+    const { session_id } = await say(ann, 'I move to Lisbon');
+    await say(tenant.api.as('bob'), 'hi');
+    await untilIndexed(tenant);
+    await tenant.admin.patch('/v1/settings', { memory_archive: true, timezone: farFromFour() });
+    const path = '/v1/schedules/memory-archive';
+    for (const archived of [1, 0]) {
+      await tenant.admin.post(`${path}/run`);
+      await expect
+        .poll(async () => JSON.stringify((await tenant.admin.get(`${path}/occurrences`)).data))
+        .toContain(`archived: ${archived}`);
+    }
+    expect(await kept(ann, 'kind=summary')).toMatchObject([
+      { content: 'Ann moves in May.', source: { session_id } },
+    ]);
+    expect(await kept(tenant.api.as('bob'), 'kind=summary')).toEqual([]);
+    await ann.delete(`/v1/sessions/${session_id}`);
+    expect(await kept(ann)).toEqual([]);
+  });
+
   test('is not indexed for an agent or a tenant that turns it off', async () => {
     const tenant = await tenon.tenant({ agent: { features: { memory: false } } });
     await say(tenant.api, 'one');
@@ -142,7 +174,7 @@ describe('the digest', () => {
     const digest = expect.stringMatching(
       /Today:\n- fresh note\n- \(team\) shared note\n\nYesterday:\n- earlier note$/,
     );
-    expect(model.requests[1].userTexts).toEqual(['hello', digest, 'again']);
+    expect(model.requests[1].userTexts).toEqual([digest, 'hello', 'again']);
     expect(model.requests[0].system).not.toContain('note');
 
     await admin.patch('/v1/settings', { memory: { digest: { max_characters: 500 } } });

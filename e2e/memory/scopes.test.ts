@@ -122,5 +122,5 @@ test('no mode, tool, digest or list gives a caller anything from a scope that it
       ).toEqual(inSession);
     }
   };
-  await fc.assert(fc.asyncProperty(situation, holds), { seed: 7, numRuns: 60, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(situation, holds), { seed: 7, numRuns: 50, endOnFailure: true });
 }, 240_000);

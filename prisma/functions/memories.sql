@@ -103,10 +103,11 @@ begin
   if p_distil_in is not null then
     update memory_distillations set due_at = now() + interval '1 s' * p_distil_in where session_id = any (v_sessions);
   end if;
-  perform index_chunks(p_chunks, v_ids);
+  -- The tenant's row before the scopes, as when its settings change.
   if v_lasting then
     update tenants set keeps_memories = true, config_version = config_version + 1 where id = v_tenant and not keeps_memories;
   end if;
+  perform index_chunks(p_chunks, v_ids);
 exception when foreign_key_violation then
   perform refuse('conflict', 'The session or the user that this memory came from has been deleted.');
 end $$;

@@ -12,8 +12,8 @@ declare
   v_model text := new.body #>> '{models,embedding}';
 begin
   if v_model is distinct from old.body #>> '{models,embedding}' then
-    update memory_scopes set embedding_model = null, embedded_through = 0, embed_failures = 0, embedding_error = null,
-        embed_at = case when v_model is not null then now() end
+    update memory_scopes set embedding_model = null, embedded_through = 0, embedding_round = gen_random_uuid(),
+        embed_failures = 0, embedding_error = null, embed_at = case when v_model is not null then now() end
       where tenant_id = new.tenant_id;
   end if;
   return null;
@@ -25,7 +25,8 @@ create or replace trigger embedding_changed after insert or update on documents
 -- For a provider that now answers the same name with another model or width.
 create or replace function restart_embedding(p_model text) returns void language plpgsql as $$
 begin
-  update memory_scopes set embedding_model = p_model, embedded_through = 0, embed_at = now() where embedding_model <> p_model;
+  update memory_scopes set embedding_model = p_model, embedded_through = 0, embedding_round = gen_random_uuid(), embed_at = now()
+    where embedding_model <> p_model;
 end $$;
 
 -- The chunks after the cursor. One whose text already has a vector in this scope comes without its text.
@@ -56,7 +57,7 @@ end $$;
 
 -- Stores a batch and moves the cursor, unless the cursor or the tenant's model has changed since the batch was read.
 -- A chunk that comes without a vector takes that of the same text.
-create or replace function store_vectors(p_owner text, p_setting text, p_model text, p_after int, p_vectors json)
+create or replace function store_vectors(p_owner text, p_setting text, p_model text, p_after int, p_through int, p_vectors json)
 returns void language plpgsql as $$
 declare
   v_tenant text := app_tenant();
@@ -65,7 +66,7 @@ declare
 begin
   -- Chunks before their scope, as when they are deleted.
   perform from memory_chunks
-    where tenant_id = v_tenant and owner = p_owner and number > p_after and number <= (p_vectors -> -1 ->> 'number')::int
+    where tenant_id = v_tenant and owner = p_owner and number > p_after and number <= p_through
     for key share;
   select * into s from memory_scopes where owner = p_owner and embedded_through = p_after for no key update;
   if not found or p_setting is distinct from tenant_setting(v_tenant, '{models,embedding}') then return; end if;
@@ -75,7 +76,7 @@ begin
   end if;
 
   for v in
-    select * from json_to_recordset(p_vectors) as (number int, digest text, sketch varbit, embedding vector, cached boolean)
+    select * from json_to_recordset(p_vectors) as (number int, digest text, sketch bytea, embedding vector, cached boolean)
   loop
     if v.cached then
       select sketch, embedding into v.sketch, v.embedding from memory_vectors

@@ -87,27 +87,36 @@ begin
   );
 end $$;
 
--- Scans the sketches of these scopes alone, so a large neighbour cannot crowd out a small one as in a shared
--- HNSW graph. The closest 500 are compared in full, and up to 2,000 while the sketches' own error
--- (about the root of their distance) leaves it open that they are among the best `p_limit`.
-create or replace function find_nearest(p_model text, p_sketch varbit, p_embedding vector, p_limit int, p_depth int)
-returns json language plpgsql as $$
+-- A page of a scope's sketches, each after its chunk's number. Null after the last.
+create or replace function read_sketches(p_owner text, p_model text, p_after int, p_through int) returns json
+language plpgsql as $$
 declare
   v_tenant text := app_tenant();
 begin
   return (
-    with sketched as materialized (
-      select v.*, row_number() over (order by distance) as rank from unnest(app_owners()) as readable, lateral (
-        select owner, number, embedding, sketch <~> p_sketch as distance from memory_vectors
-        where tenant_id = v_tenant and owner = readable and model = p_model
-        order by distance limit greatest(2000, p_depth)
-      ) v
-    ), compared as (
-      select owner, number, -(embedding <#> p_embedding) as score from sketched
-      where rank <= greatest(500, p_depth) or distance <= (select distance + 1.5 * sqrt(distance) from sketched where rank = p_limit)
-      order by score desc limit p_depth
-    )
-    select json_build_object('chunks', (select coalesce(json_agg(compared), '[]') from compared), 'scopes', scope_states())
+    select to_json(encode(string_agg(int4send(number) || sketch, ''), 'base64')) from (
+      select number, sketch from memory_vectors
+      where tenant_id = v_tenant and owner = p_owner and number > p_after and number <= p_through and model = p_model
+      order by number limit 4000
+    ) page
+  );
+end $$;
+
+-- `p_chunks` has chunk numbers by owner. Vectors have unit length, so their inner product is their cosine.
+create or replace function compare_vectors(p_chunks json, p_model text, p_embedding vector, p_limit int) returns json
+language plpgsql as $$
+declare
+  v_tenant text := app_tenant();
+begin
+  return (
+    select coalesce(json_agg(best), '[]') from (
+      select compared.* from json_each(p_chunks) as wanted, lateral (
+        select owner, number, -(embedding <#> p_embedding) as score from memory_vectors
+        where tenant_id = v_tenant and owner = wanted.key and model = p_model
+          and number = any (array(select json_array_elements_text(wanted.value)::int))
+        offset 0
+      ) compared order by score desc, number desc limit p_limit
+    ) best
   );
 end $$;
 
@@ -117,7 +126,8 @@ declare
 begin
   return (
     select coalesce(json_agg(state order by owner), '[]') from (
-      select owner, chunks, embedding_model, embedding_error, embed_at is not null and embedded_through < last_chunk as behind
+      select owner, chunks, embedding_model, embedding_round, embedded_through, embedding_error,
+        embed_at is not null and embedded_through < last_chunk as behind
       from memory_scopes where owner = any (v_owners)
     ) state
   );

@@ -53,12 +53,12 @@ report('text ingest, one request of 1,000 at a time', { 'chunks/s': await ingest
 await embed(neighbour, small);
 report('embedding in the background', { 'chunks/s': await embed(big, large), load: load() });
 
-for (const mode of ['fts', 'vector', 'hybrid'] as const) await time(mode, 200);
-await time('keyword', 20);
+for (const mode of ['fts', 'vector', 'hybrid'] as const) await time(mode, 100);
 report('vector recall@10 against exact search, in %', {
   large: await recall(big, large),
   small: await recall(neighbour, small),
 });
+await time('keyword', 10);
 
 function load(): number {
   return loadavg()[0] ?? 0;
@@ -98,7 +98,7 @@ async function embed(client: TenonClient, chunks: string[]): Promise<number> {
 /** Every query is new, so each one is embedded. */
 async function time(mode: SearchMode, count: number): Promise<void> {
   const times: number[] = [];
-  for (let done = -10; done < count; done++) {
+  for (let done = -3; done < count; done++) {
     const query = corpus.query();
     const started = performance.now();
     const found = await big.call(searchMemories, { body: { query, mode } });

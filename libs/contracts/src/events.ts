@@ -33,7 +33,11 @@ const stored = {
     usage: Usage.optional(),
     aside: z.boolean().optional().describe('Calls made while compacting. No part of the conversation.'),
   }),
-  'context.added': z.object({ source: z.string(), text: z.string() }),
+  'context.added': z.object({
+    source: z.string(),
+    text: z.string(),
+    leads: z.boolean().optional().describe('The model reads it before the user’s message that it follows.'),
+  }),
   'context.frozen': z.object({ basis: z.string(), files: PromptFiles }),
   'context.compacting': z.object({ instructions: z.string().optional() }),
   'context.compacted': Compacted,

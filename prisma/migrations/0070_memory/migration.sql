@@ -4,7 +4,7 @@ create extension if not exists vector;
 alter table tenants add column keeps_memories boolean not null default false;
 
 -- One owner's index. Its row lock orders all writes to it, so chunk numbers grow in the order of commits
--- and `embedded_through` can be a cursor.
+-- and `embedded_through` can be a cursor. `embedding_round` changes when it starts over.
 create table memory_scopes (
   tenant_id text not null references tenants on delete cascade,
   owner text not null,
@@ -13,6 +13,7 @@ create table memory_scopes (
   length bigint not null default 0,
   embedding_model text,
   embedded_through int not null default 0,
+  embedding_round uuid not null default gen_random_uuid(),
   embed_at timestamptz,
   embed_failures int not null default 0,
   embedding_error text,
@@ -80,15 +81,15 @@ create index memory_chunks_by_thread on memory_chunks (thread, tenant_id, owner,
   where thread is not null;
 call protect_tenant_table('memory_chunks');
 
--- A search scans a scope's sketches and then compares the closest vectors in full, so the sketch stays
--- in the row and a wide vector goes out of it. `digest` is of the text, and finds a vector to reuse.
+-- Sketches are read by the scope and vectors by the few, so the sketch stays in the row
+-- and a wide vector goes out of it. `digest` is of the text, and finds a vector to reuse.
 create table memory_vectors (
   tenant_id text not null,
   owner text not null,
   number int not null,
   model text not null,
   digest bytea not null,
-  sketch bit varying storage plain not null,
+  sketch bytea storage plain not null,
   embedding vector storage external not null,
   primary key (tenant_id, owner, number),
   foreign key (tenant_id, owner, number) references memory_chunks on delete cascade

@@ -8,6 +8,7 @@ import { FastModel } from './conversation/fast-model.ts';
 import { Backlog } from './embeddings/backlog.ts';
 import { Embedder } from './embeddings/embedder.ts';
 import { EmbeddingsStore } from './embeddings/embeddings.store.ts';
+import { SketchCache } from './embeddings/sketch-cache.ts';
 import { StatusController } from './embeddings/status.controller.ts';
 import { VectorSearch } from './embeddings/vector-search.ts';
 import { Distiller } from './graph/distiller.ts';
@@ -43,6 +44,7 @@ export const memoriesPart: Part = {
     MemoriesStore,
     SearchService,
     SearchStore,
+    SketchCache,
     VectorSearch,
   ],
 };

@@ -8,7 +8,7 @@ import { normalised, sketchOf, widestVector } from './sketch.ts';
 export interface StoredVector {
   /** The model with its width. Only vectors that agree in this are compared. */
   model: string;
-  sketch: string;
+  sketch: Buffer;
   embedding: string;
 }
 

@@ -18,11 +18,13 @@ export interface Batch {
   chunks: { number: number; digest: string; content: string | null }[];
 }
 
-interface ScopeState {
+export interface ScopeState {
   owner: Owner;
   chunks: number;
   embedding_model: string | null;
   embedding_error: string | null;
+  embedding_round: string;
+  embedded_through: number;
   behind: boolean;
 }
 
@@ -48,10 +50,10 @@ export class EmbeddingsStore {
     const vectors = batch.chunks.map(({ number, digest, content }) => ({
       number,
       digest,
-      ...(content === null ? { cached: true } : found.get(content)),
+      ...(content === null ? { cached: true } : toColumns(found.get(content))),
     }));
     const model = found.values().next().value?.model ?? batch.model;
-    const args = { owner, setting, model, after: batch.after, vectors };
+    const args = { owner, setting, model, after: batch.after, through: vectors.at(-1)?.number, vectors };
     return this.database.call({ tenant, owners: [owner] }, 'store_vectors', args);
   }
 
@@ -63,18 +65,34 @@ export class EmbeddingsStore {
     return this.database.call(scope, 'restart_embedding', { model });
   }
 
-  nearest(
+  states(scope: Scope): Promise<ScopeState[]> {
+    return this.database.call(scope, 'scope_states');
+  }
+
+  /** The next page of records, each a chunk's number and its sketch. Empty after the last. */
+  async sketches(tenant: string, state: ScopeState, after: number): Promise<Buffer> {
+    const { owner, embedding_model: model, embedded_through: through } = state;
+    const page = await this.database.call<string | null>({ tenant, owners: [owner] }, 'read_sketches', {
+      owner,
+      model,
+      after,
+      through,
+    });
+    return Buffer.from(page ?? '', 'base64');
+  }
+
+  compare(
     scope: Scope,
-    vector: StoredVector,
+    chunks: Record<string, number[]>,
+    { model, embedding }: StoredVector,
     limit: number,
-    depth: number,
-  ): Promise<{ chunks: Ranked[]; scopes: ScopeState[] }> {
-    return this.database.call(scope, 'find_nearest', { ...vector, limit, depth });
+  ): Promise<Ranked[]> {
+    return this.database.call(scope, 'compare_vectors', { chunks, model, embedding, limit });
   }
 
   async status(scope: Scope): Promise<MemoryStatus[]> {
     const waiting = await this.database.call<Record<string, number>>(scope, 'count_unembedded');
-    const states = await this.database.call<ScopeState[]>(scope, 'scope_states');
+    const states = await this.states(scope);
     return states.map(({ owner, chunks, embedding_model, embedding_error }) => ({
       ...placeOf(owner),
       chunks,
@@ -83,4 +101,8 @@ export class EmbeddingsStore {
       embedding_error,
     }));
   }
+}
+
+function toColumns(vector?: StoredVector): object | undefined {
+  return vector && { embedding: vector.embedding, sketch: `\\x${vector.sketch.toString('hex')}` };
 }

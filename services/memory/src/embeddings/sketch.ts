@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 
-const bits = 4096;
+export const sketchBytes = 512;
+const bits = sketchBytes * 8;
 const rounds = 3;
 
 /** pgvector's limit. */
@@ -9,16 +10,17 @@ export const widestVector = 16_000;
 /** Fixed for good: a stored sketch is comparable only with one made from the same signs. */
 let coins: Buffer | undefined;
 
+/** Rounded, since digits beyond what Postgres keeps would only double the text that it parses. */
 export function normalised(vector: number[]): number[] {
   const length = Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0)) || 1;
-  return vector.map((value) => value / length);
+  return vector.map((value) => Math.round((value / length) * 1e7) / 1e7);
 }
 
 /**
- * The signs of a vector under random rotations (SimHash), as a Postgres bit string. The share of bits in
+ * The signs of a vector under random rotations (SimHash). The share of bits in
  * which two sketches differ estimates the angle between their vectors, at any width, sparse or dense.
  */
-export function sketchOf(vector: number[]): string {
+export function sketchOf(vector: number[]): Buffer {
   coins ??= createHash('shake256', { outputLength: rounds * 2 ** 14 })
     .update('tenon sketch')
     .digest();
@@ -33,7 +35,7 @@ export function sketchOf(vector: number[]): string {
   const sketch = Buffer.alloc(bits / 8);
   for (let at = 0; at < bits; at++)
     sketch[at >> 3] = (sketch[at >> 3] ?? 0) | (Number((values[at] ?? 0) > 0) << (at & 7));
-  return `x${sketch.toString('hex')}`;
+  return sketch;
 }
 
 /** Transforms each block of `size` values in place. */

@@ -6,6 +6,7 @@ import type { Searcher } from '../search/search.service.ts';
 import { chunkLength } from '../text/chunks.ts';
 import { Embedder, type StoredVector } from './embedder.ts';
 import { EmbeddingsStore } from './embeddings.store.ts';
+import { SketchCache } from './sketch-cache.ts';
 
 const patienceSeconds = 3;
 
@@ -22,6 +23,7 @@ export class VectorSearch {
   constructor(
     private readonly store: EmbeddingsStore,
     private readonly embedder: Embedder,
+    private readonly sketches: SketchCache,
   ) {}
 
   async nearest(searcher: Searcher, query: MemoryQuery, depth: number): Promise<Nearest> {
@@ -36,7 +38,7 @@ export class VectorSearch {
     if (typeof vector === 'string') return fallBack(vector);
     if (!cached) this.queries.set(key, vector);
 
-    const { chunks, scopes } = await this.store.nearest(scope, vector, query.limit, depth);
+    const scopes = await this.store.states(scope);
     const changed = scopes.some(
       ({ embedding_model }) => embedding_model !== null && embedding_model !== vector.model,
     );
@@ -45,6 +47,14 @@ export class VectorSearch {
       return this.nearest(searcher, query, depth);
     }
     if (changed) await this.store.restart(scope, vector.model);
+    const candidates: Record<string, number[]> = {};
+    for (const state of scopes.filter(({ embedding_model }) => embedding_model === vector.model))
+      candidates[state.owner] = (await this.sketches.of(scope.tenant, state)).closest(
+        vector.sketch,
+        query.limit,
+        depth,
+      );
+    const chunks = await this.store.compare(scope, candidates, vector, depth);
     const isBehind = changed || scopes.some(({ behind }) => behind);
     return {
       chunks,

@@ -59,7 +59,7 @@ export function toMessages(history: readonly HistoryEvent[]): Message[] {
     history.flatMap((event) => (event.type === 'tool.completed' ? [[event.data.call_id, event.data]] : [])),
   );
 
-  return history.flatMap((event): Message[] => {
+  return withLeadInPlace(history).flatMap((event): Message[] => {
     if (event.type === 'message.user') return [{ role: 'user', parts: event.data.parts }];
     if (event.type === 'context.added')
       return [{ role: 'user', parts: [{ type: 'text', text: event.data.text }] }];
@@ -73,6 +73,15 @@ export function toMessages(history: readonly HistoryEvent[]): Message[] {
     const message: Message = { role: 'assistant', parts, model, epoch };
     return answered.length > 0 ? [message, { role: 'tool', results: answered }] : [message];
   });
+}
+
+/** Background goes before the user's message, so that the request is the last thing that the model reads. */
+function withLeadInPlace(history: readonly HistoryEvent[]): readonly HistoryEvent[] {
+  const at = history.findIndex((event) => event.type === 'context.added' && event.data.leads);
+  const request = history.slice(0, Math.max(at, 0)).findLastIndex(({ type }) => type === 'message.user');
+  return request === -1
+    ? history
+    : history.toSpliced(at, 1).toSpliced(request, 0, ...history.slice(at, at + 1));
 }
 
 export function eventsOf<Type extends HistoryEvent['type']>(

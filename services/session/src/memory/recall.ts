@@ -57,7 +57,10 @@ export class Recall implements Feature {
         timeoutMs: digestMs,
       });
       if (text)
-        run.record({ type: 'context.added', data: { source: 'memory', text: run.config.redact(text) } });
+        run.record({
+          type: 'context.added',
+          data: { source: 'memory', text: run.config.redact(text), leads: true },
+        });
     } catch (error) {
       run.signal.throwIfAborted();
       log.warn({ run: run.id, cause: messageOf(error) }, 'went on without a memory digest');
