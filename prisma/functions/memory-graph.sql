@@ -38,9 +38,14 @@ begin
   perform add_memories(p_memories, p_chunks, p_facts, null);
 end $$;
 
--- Gives up after ten failures, which span about six hours: each try is paid for.
-create or replace function postpone_distillation(p_session text) returns void language plpgsql as $$
+-- Gives up after ten failures, which span about six hours: each try is paid for. A refusal
+-- before any call is free, and does not count.
+create or replace function postpone_distillation(p_session text, p_free boolean) returns void language plpgsql as $$
 begin
+  if p_free then
+    update memory_distillations set due_at = now() + interval '10 minutes' where session_id = p_session;
+    return;
+  end if;
   delete from memory_distillations where session_id = p_session and failures >= 9;
   update memory_distillations set failures = failures + 1, due_at = now() + interval '2 s' * 3 ^ failures
     where session_id = p_session;

@@ -11,5 +11,7 @@ for (let round = 0; round < 3; round++) {
   seconds.push((performance.now() - started) / 1000);
 }
 report('warm `tenon up` until ready, median', { seconds: percentile(seconds, 0.5) });
-await pause(10_000);
-report('the Tenon process, idle for 10 s', { MB: residentMegabytes(stage.tenon.pid) });
+report('the Tenon process, just started', { MB: residentMegabytes(stage.tenon.pid) });
+// V8 gives back the garbage of start-up only once it has seen the process idle.
+await pause(25_000);
+report('the Tenon process, idle for 25 s', { MB: residentMegabytes(stage.tenon.pid) });

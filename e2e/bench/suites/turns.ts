@@ -31,12 +31,12 @@ function newSessions(input: string, count: number): (contender: Contender, size:
 await newSessions('warm up', 400)(contenders.Tenon, 4);
 await newSessions('warm up', 400)(contenders.LangGraph, 1);
 
-await compare('turns/s, 32 concurrent, new sessions', newSessions('hello', 256));
-await compare('turns/s, the same with one tool call', newSessions('[tool]', 128));
+await compare('turns/s, 32 concurrent, new sessions', newSessions('hello', 192));
+await compare('turns/s, the same with one tool call', newSessions('[tool]', 64));
 await compare('turns/s, 32 concurrent, 200 earlier messages', async (contender, size) => {
   const idle: string[] = [];
   await throughput(concurrency, 4, async () => idle.push(await contender.open(seedOf(200))));
-  return throughput(64 * size, concurrency, async () => {
+  return throughput(48 * size, concurrency, async () => {
     const conversation = idle.shift() ?? '';
     await contender.turn(conversation, 'hello');
     idle.push(conversation);
@@ -44,6 +44,6 @@ await compare('turns/s, 32 concurrent, 200 earlier messages', async (contender, 
 });
 await compare('first token in ms, 1 concurrent, p50', async (contender) => {
   const times: number[] = [];
-  await throughput(100, 1, async () => times.push(await contender.turn(await contender.open(), 'hello')));
+  await throughput(60, 1, async () => times.push(await contender.turn(await contender.open(), 'hello')));
   return percentile(times, 0.5);
 });

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { distilSessionJob, messageOf, truncate } from '@tenon/contracts';
+import { distilSessionJob, hasCode, messageOf, truncate } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
 import { log, repeat } from '@tenon/runtime';
 import { ConfigsStore } from '@tenon/tenancy';
@@ -47,7 +47,7 @@ export class Distiller implements OnModuleInit, OnModuleDestroy {
       // A parser's message would quote the answer, and so the conversation.
       const cause = error instanceof SyntaxError ? 'the answer is not JSON' : messageOf(error);
       log.warn({ tenant: session.tenant, session: session.session, cause }, 'put off distilling a session');
-      await this.store.postpone(session);
+      await this.store.postpone(session, hasCode(error, 'budget_exceeded') || hasCode(error, 'no_model'));
     }
   }
 }

@@ -28,7 +28,7 @@ export class GraphStore {
     await this.database.call({ tenant, owners: [owner] }, 'store_distilled', args);
   }
 
-  postpone({ tenant, owner, session }: SessionRef): Promise<void> {
-    return this.database.call({ tenant, owners: [owner] }, 'postpone_distillation', { session });
+  postpone({ tenant, owner, session }: SessionRef, free: boolean): Promise<void> {
+    return this.database.call({ tenant, owners: [owner] }, 'postpone_distillation', { session, free });
   }
 }

@@ -27,7 +27,11 @@ const bodyOf = (...args) => JSON.parse(errandFor(...args).json);
 describe('thinking', () => {
   test.each([
     [false, { enable_thinking: false }, { type: 'disabled' }],
-    [true, { enable_thinking: true }, { type: 'enabled', budget_tokens: 4096 }],
+    [
+      true,
+      { enable_thinking: true, thinking_budget: expect.any(Number) },
+      { type: 'enabled', budget_tokens: 4096 },
+    ],
     [2000, { enable_thinking: true, thinking_budget: 2000 }, { type: 'enabled', budget_tokens: 2000 }],
     ['adaptive', { enable_thinking: true }, { type: 'adaptive' }],
   ])('set to %s is sent in each protocol’s own shape', (thinking, openai, anthropic) => {

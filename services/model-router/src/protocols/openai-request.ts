@@ -64,6 +64,10 @@ export function openAiRequest(
     [profile === 'openai' ? 'max_completion_tokens' : 'max_tokens']: outputCap,
     ...(tools.length > 0 && { tools }),
   };
+  // These servers count thinking apart from the output cap, so a budget needs it capped too.
+  const sent: Record<string, unknown> = body;
+  if (sent.enable_thinking && !(typeof sent.thinking_budget === 'number' && sent.thinking_budget > 0))
+    sent.thinking_budget = outputCap;
   return {
     url,
     headers: headersFor(target),

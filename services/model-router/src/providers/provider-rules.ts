@@ -4,7 +4,7 @@ import type { CatalogueEntry } from './catalogue.ts';
 
 /** With these, a gateway behind the operator's key could be sent to another address, account or price. */
 const steersGateway =
-  /^(api_\w+|base_url|(extra_)?headers|extra_body|provider|route|user_config|workspace_id)$/;
+  /^(api_\w+|base_url|(extra_)?headers|extra_body|provider|route|user_config|workspace_id)$/i;
 
 /** What a provider's schema cannot say. */
 export function checkProvider(name: string, { protocol, models }: ProviderSpec): void {

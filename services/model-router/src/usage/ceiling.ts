@@ -36,7 +36,8 @@ export function ceilingOf(
   // After each search the model reads everything again, with results of any length.
   if (window && searches > 0) input = window * (searches + 1);
   // Servers with this field count thinking apart from the output cap.
-  const thinking = Math.max(Number(body.thinking_budget) || 0, 0);
+  const given = body.thinking_budget;
+  const thinking = typeof given === 'object' ? 0 : Math.max(Number(given) || 0, 0);
   return { input, output: outputCap + Math.min(Math.ceil(thinking), 1_000_000), searches };
 }
 
@@ -76,12 +77,16 @@ const clientTool = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
 
 /** What a client has asked for that the catalogue's prices do not cover. */
 export function paidExtra({ fields = {}, verbatim }: Passthrough): string | undefined {
-  const field = Object.entries(paidFields).find(
-    ([name, free]) => fields[name] != null && !free.includes(fields[name]),
-  );
+  const field = Object.entries(fields).find(([given, value]) => {
+    // Some servers read a field's name in any case.
+    const name = given.toLowerCase();
+    return value != null && Object.hasOwn(paidFields, name) && !paidFields[name]?.includes(value);
+  });
   if (field) return `the field ${field[0]}`;
   // A gateway may merge this over the request that it sends on.
-  const override = Object.keys(fields.extra_body ?? {}).find((name) => routerFields.includes(name));
+  const override = Object.keys(fields.extra_body ?? {}).find((name) =>
+    routerFields.includes(name.toLowerCase()),
+  );
   if (override) return `the field extra_body.${override}`;
   const tool = (verbatim?.tools as (Block | null)[] | undefined)?.find(
     (given) => !clientTool.test(given?.type ?? 'custom'),
@@ -94,8 +99,8 @@ export function paidExtra({ fields = {}, verbatim }: Passthrough): string | unde
   return longCache ? 'a cache of one hour' : undefined;
 }
 
-function isAttachment({ type = '', source }: Block): boolean {
-  return attachment.test(type) && source?.type !== 'text';
+function isAttachment({ type, source }: Block): boolean {
+  return typeof type === 'string' && attachment.test(type) && source?.type !== 'text';
 }
 
 /** Messages, their blocks, and the blocks inside those. A tool's input is not entered: it is only text. */
