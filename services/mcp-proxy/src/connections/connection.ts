@@ -76,7 +76,12 @@ export class Connection {
       return readable(result);
     } catch (error) {
       const fault = toFault(error);
-      if (fault.kind !== 'rejected' && !context.signal.aborted) this.lastError = fault;
+      // Every user can read the last error, and the body of a refusal may quote this user's arguments.
+      const shared =
+        fault instanceof HttpRefusal
+          ? new Fault(fault.kind, `It answered a call with HTTP ${fault.status}.`, fault.challenge)
+          : fault;
+      if (fault.kind !== 'rejected' && !context.signal.aborted) this.lastError = shared;
       return { failure: fault.toJSON() };
     } finally {
       this.usedAt = Date.now();

@@ -81,9 +81,11 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     const at = new Date();
     const { final, retryAfter, status_code, error } = await this.post(delivery, config).catch(toAnswer);
     const { destination, tries } = delivery;
-    const retry_ms = final
+    const next = final
       ? undefined
       : backOff(tries, destination.type === 'webhook' ? destination : {}, retryAfter);
+    // A send that our own shutdown cut off is never the last try.
+    const retry_ms = this.stop.signal.aborted ? (next ?? 1000) : next;
     const verdict: Verdict =
       error === null
         ? { status: 'delivered' }

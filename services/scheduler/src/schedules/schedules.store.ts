@@ -70,7 +70,7 @@ export class SchedulesStore {
         create: { ...key, id: newId('sch'), ...data },
         update: { ...data, revision: { increment: 1 } },
       });
-      if (!changed.spec.enabled) await skipQueued(tx, row.id);
+      if (!changed.spec.enabled) await skipQueued(tx, row);
       await audit(tx, caller, 'schedule.put', name, {
         owner,
         revision: row.revision,
@@ -142,7 +142,7 @@ export class SchedulesStore {
         where,
         data: { spec, paused_reason, next_at: null, revision: { increment: 1 }, updated_at: new Date() },
       });
-      await skipQueued(tx, schedule.id);
+      await skipQueued(tx, schedule);
       await tell(tx, ended, 'schedule.paused', { schedule: schedule.name, reason: paused_reason, failures });
     });
   }
@@ -174,7 +174,12 @@ async function lock(
   return found ?? undefined;
 }
 
-async function skipQueued(tx: Transaction, schedule: string): Promise<void> {
+async function skipQueued(
+  tx: Transaction,
+  { id: schedule, owner }: { id: string; owner: string },
+): Promise<void> {
+  // Or a "run now" could queue behind an occurrence that ends here, and never be woken.
+  await callIn(tx, 'lock_lane', { owner, lane: schedule });
   await tx.$executeRaw`
     update launches set status = 'skipped', workflow = null, due_at = null, ended_at = now(),
       error = json_build_object('code', 'paused', 'message', 'The schedule was paused.')

@@ -39,6 +39,9 @@ const unquotable = new RegExp(
 
 /** A value in a command is put in single quotes. That only holds it where the shell is reading plain words. */
 export function checkCommand(template: string, field: string): void {
+  // These tags write text too, and would slip past the check below.
+  if (/\{%-?\s*(echo|liquid|cycle)\b/.test(template))
+    throw new TenonError('invalid_request', `${field}: write a command's values as {{ value }}.`);
   const shape = template.replaceAll(/\{\{.*?\}\}|\{%.*?%\}/gs, (tag) =>
     tag.startsWith('{%') || /\|\s*raw\s*-?\}\}$/.test(tag) ? '' : hole,
   );

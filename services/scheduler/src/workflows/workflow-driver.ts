@@ -173,8 +173,14 @@ async function workOf(step: WorkflowStep, agent: string, variables: object): Pro
     const question = await render('text', step.approval, variables, 'approval');
     return { type: 'tool', agent, tool: 'request_approval', input: { question } };
   }
-  const input = await mapStrings(step.input ?? {}, `${step.name}.input`, (template, field) =>
-    isCommand(field) ? render('command', template, variables, field) : evaluate(template, variables, field),
-  );
+  // Each template has a time limit of its own, but an input can hold any number of them.
+  const deadline = Date.now() + 3000;
+  const input = await mapStrings(step.input ?? {}, `${step.name}.input`, (template, field) => {
+    if (Date.now() > deadline)
+      throw new TenonError('invalid_request', `${field}: the input takes too long to render.`);
+    return isCommand(field)
+      ? render('command', template, variables, field)
+      : evaluate(template, variables, field);
+  });
   return { type: 'tool', agent, tool: step.tool ?? '', input: input as Record<string, unknown> };
 }
