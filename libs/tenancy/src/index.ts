@@ -1,4 +1,5 @@
 export * from './configs.store.ts';
+export * from './document-controller.ts';
 export * from './documents.store.ts';
 export * from './keyring.ts';
 export * from './revisions.store.ts';

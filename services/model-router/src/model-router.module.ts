@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
+import { providers } from '@tenon/contracts';
 import { Egress } from '@tenon/egress';
-import { TenancyModule } from '@tenon/tenancy';
+import { documentController, TenancyModule } from '@tenon/tenancy';
 import { Attempts } from './calls/attempts.ts';
 import { CallsController } from './calls/calls.controller.ts';
 import { ChatService } from './calls/chat.service.ts';
@@ -22,7 +23,14 @@ import { UsageController } from './usage/usage.controller.ts';
 
 @Module({
   imports: [TenancyModule],
-  controllers: [CallsController, CatalogueController, OffersController, ProvidersController, UsageController],
+  controllers: [
+    CallsController,
+    CatalogueController,
+    OffersController,
+    ProvidersController,
+    UsageController,
+    documentController(providers, { put: false }),
+  ],
   providers: [
     Attempts,
     BudgetsStore,

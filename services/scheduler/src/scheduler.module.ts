@@ -1,8 +1,9 @@
 import { Module } from '@nestjs/common';
+import { hooks, subscriptions, workflows } from '@tenon/contracts';
 import { Egress } from '@tenon/egress';
 import { Jobs } from '@tenon/jobs';
 import { OutboxStore } from '@tenon/outbox';
-import { TenancyModule } from '@tenon/tenancy';
+import { documentController, TenancyModule } from '@tenon/tenancy';
 import { AgendaStore } from './agenda/agenda.store.ts';
 import { Agenda } from './agenda/agenda.ts';
 import { Courier } from './deliveries/courier.ts';
@@ -30,6 +31,9 @@ import { WorkflowsController } from './workflows/workflows.controller.ts';
     HooksController,
     SchedulesController,
     WorkflowsController,
+    documentController(hooks, { put: false }),
+    documentController(subscriptions),
+    documentController(workflows, { put: false }),
   ],
   providers: [
     Agenda,

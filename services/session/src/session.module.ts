@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
+import { agents } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
 import { joinParts } from '@tenon/runtime';
-import { TenancyModule } from '@tenon/tenancy';
+import { documentController, TenancyModule } from '@tenon/tenancy';
 import { AgentsController } from './agents/agents.controller.ts';
 import { contextPart } from './context/context.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
@@ -25,7 +26,12 @@ import { Worker } from './worker/worker.ts';
 import { workspacesPart } from './workspaces/workspaces.part.ts';
 
 const core: SessionPart = {
-  controllers: [AgentsController, RunsController, SessionsController],
+  controllers: [
+    AgentsController,
+    RunsController,
+    SessionsController,
+    documentController(agents, { put: false }),
+  ],
   providers: [
     Feed,
     Jobs,

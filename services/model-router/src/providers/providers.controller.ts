@@ -23,19 +23,4 @@ export class ProvidersController {
       );
     return this.documents.put(providers, request, request.body);
   }
-
-  @Handle(providers.get)
-  get({ caller, params }: InputOf<typeof providers.get>): Reply<typeof providers.get> {
-    return this.documents.get(providers, caller.tenant, params.name);
-  }
-
-  @Handle(providers.list)
-  list({ caller, query }: InputOf<typeof providers.list>): Reply<typeof providers.list> {
-    return this.documents.list(providers, caller.tenant, query);
-  }
-
-  @Handle(providers.delete)
-  delete(request: InputOf<typeof providers.delete>): Reply<typeof providers.delete> {
-    return this.documents.delete(providers, request);
-  }
 }

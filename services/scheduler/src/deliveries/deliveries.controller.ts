@@ -8,10 +8,9 @@ import {
   ownerOf,
   redeliver,
   type Reply,
-  subscriptions,
 } from '@tenon/contracts';
 import { OutboxStore } from '@tenon/outbox';
-import { ConfigsStore, DocumentsStore } from '@tenon/tenancy';
+import { ConfigsStore } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
 import { signingSecret } from './signing.ts';
 
@@ -19,7 +18,6 @@ import { signingSecret } from './signing.ts';
 export class DeliveriesController {
   constructor(
     private readonly outbox: OutboxStore,
-    private readonly documents: DocumentsStore,
     private readonly configs: ConfigsStore,
     private readonly agenda: Agenda,
   ) {}
@@ -45,25 +43,5 @@ export class DeliveriesController {
   async secret({ caller, query }: InputOf<typeof getSigningSecret>): Reply<typeof getSigningSecret> {
     const { dataKey } = await this.configs.latest(caller.tenant);
     return { secret: signingSecret(dataKey, ownerOf(caller, query.group)) };
-  }
-
-  @Handle(subscriptions.put)
-  putSubscription(request: InputOf<typeof subscriptions.put>): Reply<typeof subscriptions.put> {
-    return this.documents.put(subscriptions, request, request.body);
-  }
-
-  @Handle(subscriptions.get)
-  getSubscription({ caller, params }: InputOf<typeof subscriptions.get>): Reply<typeof subscriptions.get> {
-    return this.documents.get(subscriptions, caller.tenant, params.name);
-  }
-
-  @Handle(subscriptions.list)
-  listSubscriptions({ caller, query }: InputOf<typeof subscriptions.list>): Reply<typeof subscriptions.list> {
-    return this.documents.list(subscriptions, caller.tenant, query);
-  }
-
-  @Handle(subscriptions.delete)
-  deleteSubscription(request: InputOf<typeof subscriptions.delete>): Reply<typeof subscriptions.delete> {
-    return this.documents.delete(subscriptions, request);
   }
 }

@@ -57,21 +57,6 @@ export class HooksController {
     return value;
   }
 
-  @Handle(hooks.get)
-  get({ caller, params }: InputOf<typeof hooks.get>): Reply<typeof hooks.get> {
-    return this.documents.get(hooks, caller.tenant, params.name);
-  }
-
-  @Handle(hooks.list)
-  list({ caller, query }: InputOf<typeof hooks.list>): Reply<typeof hooks.list> {
-    return this.documents.list(hooks, caller.tenant, query);
-  }
-
-  @Handle(hooks.delete)
-  delete(request: InputOf<typeof hooks.delete>): Reply<typeof hooks.delete> {
-    return this.documents.delete(hooks, request);
-  }
-
   @Handle(listHookTasks)
   async tasks({ caller, params, query }: InputOf<typeof listHookTasks>): Reply<typeof listHookTasks> {
     const { name } = await this.documents.get(hooks, caller.tenant, params.name);

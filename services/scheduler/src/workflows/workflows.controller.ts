@@ -29,21 +29,6 @@ export class WorkflowsController {
     return this.documents.put(workflows, request, request.body);
   }
 
-  @Handle(workflows.get)
-  get({ caller, params }: InputOf<typeof workflows.get>): Reply<typeof workflows.get> {
-    return this.documents.get(workflows, caller.tenant, params.name);
-  }
-
-  @Handle(workflows.list)
-  list({ caller, query }: InputOf<typeof workflows.list>): Reply<typeof workflows.list> {
-    return this.documents.list(workflows, caller.tenant, query);
-  }
-
-  @Handle(workflows.delete)
-  delete(request: InputOf<typeof workflows.delete>): Reply<typeof workflows.delete> {
-    return this.documents.delete(workflows, request);
-  }
-
   @Handle(createWorkflowRun)
   createRun(request: InputOf<typeof createWorkflowRun>): Reply<typeof createWorkflowRun> {
     return this.runs.start(request);
