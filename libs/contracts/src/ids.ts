@@ -9,6 +9,11 @@ export function newId(prefix: string): string {
   return `${prefix}_${lastTick.toString(36).padStart(11, '0')}${random.slice(0, 8)}${random.slice(-8)}`;
 }
 
+/** When `newId` made it. */
+export function timeOfId(id: string): Date {
+  return new Date(Number.parseInt(id.slice(-27, -16), 36) / 1000);
+}
+
 export const Id = z.string().min(1).max(256);
 
 export const Name = z

@@ -17,6 +17,7 @@ import { hooksPart } from './hooks/hooks.part.ts';
 import { Router } from './http/router.ts';
 import { limitsPart } from './limits/limits.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
+import { overviewPart } from './overview/overview.part.ts';
 import { HealthController } from './reference/health.controller.ts';
 import { ReferenceController } from './reference/reference.controller.ts';
 import { RunStreams } from './runs/run-streams.ts';
@@ -44,6 +45,6 @@ const core: Part = {
 
 @Module({
   imports: [DiscoveryModule, TenancyModule],
-  ...joinParts([core, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart]),
+  ...joinParts([core, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart, overviewPart]),
 })
 export class GatewayModule {}

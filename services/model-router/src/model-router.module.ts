@@ -18,6 +18,8 @@ import { OffersStore } from './providers/offers.store.ts';
 import { ProvidersController } from './providers/providers.controller.ts';
 import { BudgetsStore } from './usage/budgets.store.ts';
 import { Ledger } from './usage/ledger.ts';
+import { ModelCallsController } from './usage/model-calls.controller.ts';
+import { ModelCallsStore } from './usage/model-calls.store.ts';
 import { ReportsStore } from './usage/reports.store.ts';
 import { UsageController } from './usage/usage.controller.ts';
 
@@ -26,6 +28,7 @@ import { UsageController } from './usage/usage.controller.ts';
   controllers: [
     CallsController,
     CatalogueController,
+    ModelCallsController,
     OffersController,
     ProvidersController,
     UsageController,
@@ -41,6 +44,7 @@ import { UsageController } from './usage/usage.controller.ts';
     EmbeddingsService,
     Fallbacks,
     Ledger,
+    ModelCallsStore,
     OffersStore,
     OpenCalls,
     ReportsStore,

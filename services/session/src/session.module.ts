@@ -3,6 +3,7 @@ import { agents } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
 import { joinParts } from '@tenon/runtime';
 import { documentController, TenancyModule } from '@tenon/tenancy';
+import { activityPart } from './activity/activity.part.ts';
 import { AgentsController } from './agents/agents.controller.ts';
 import { contextPart } from './context/context.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
@@ -48,6 +49,7 @@ const core: SessionPart = {
 
 /** At each of the loop's points, features take their turns in this order. Redaction sees a result last. */
 const parts = [
+  activityPart,
   workspacesPart,
   filesPart,
   webPart,

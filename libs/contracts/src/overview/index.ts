@@ -1,1 +1,2 @@
-export type {};
+export * from './activity.ts';
+export * from './platform-health.ts';

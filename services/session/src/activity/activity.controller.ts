@@ -1,0 +1,36 @@
+import { Controller } from '@nestjs/common';
+import { Bus, Handle } from '@tenon/bus';
+import {
+  getTimeline,
+  type InputOf,
+  listActivity,
+  listModelCalls,
+  longestTimeline,
+  type Reply,
+} from '@tenon/contracts';
+import { ActivityStore } from './activity.store.ts';
+import { markedEvents, toTimeline } from './timeline.ts';
+
+@Controller()
+export class ActivityController {
+  constructor(
+    private readonly store: ActivityStore,
+    private readonly bus: Bus,
+  ) {}
+
+  @Handle(listActivity)
+  list({ caller, query }: InputOf<typeof listActivity>): Reply<typeof listActivity> {
+    return this.store.list(caller.tenant, query);
+  }
+
+  @Handle(getTimeline)
+  async timeline({ caller: { tenant }, params }: InputOf<typeof getTimeline>): Reply<typeof getTimeline> {
+    const run = await this.store.get(tenant, params.id);
+    const [marks, modelCalls] = await Promise.all([
+      this.store.marks(tenant, run.id, markedEvents),
+      this.bus.call(listModelCalls, { tenant, run }),
+    ]);
+    const rows = toTimeline(marks, modelCalls);
+    return { ...run, timeline: rows.slice(0, longestTimeline), truncated: rows.length > longestTimeline };
+  }
+}
