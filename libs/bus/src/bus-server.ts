@@ -33,6 +33,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
   constructor(
     private readonly wire: Wire,
     private readonly identity: ServerIdentity,
+    private readonly drainSeconds: number = 0,
   ) {
     super();
     this.addHandler('ping', async () => null);
@@ -50,13 +51,15 @@ export class BusServer extends Server implements CustomTransportStrategy {
     ready();
   }
 
-  /** Takes no more calls, lets short ones finish, and tells the callers of the rest to try elsewhere. */
+  /** Takes no more calls, lets those under way finish for a while, and tells the callers of the rest to try elsewhere. */
   async close(): Promise<void> {
     for (const stop of this.stopTakingCalls) stop();
-    await this.drained();
+    // A call that NATS routed here before it heard of that is still answered.
+    if (this.wire.connected) await Promise.race([this.wire.flush().catch(() => {}), pause(500)]);
+    await this.drained(Math.max(this.drainSeconds, 1));
     const stopping = new TenonError('unavailable', `The ${this.identity.service} service is stopping.`);
     for (const call of this.active.values()) call.abort.abort(stopping);
-    await this.drained();
+    await this.drained(1);
     clearInterval(this.heartbeat);
   }
 
@@ -68,8 +71,9 @@ export class BusServer extends Server implements CustomTransportStrategy {
     return this.wire as T;
   }
 
-  private async drained(): Promise<void> {
-    for (let waited = 0; this.active.size > 0 && waited < 1000; waited += 20) await pause(20);
+  private async drained(seconds: number): Promise<void> {
+    const deadline = Date.now() + seconds * 1000;
+    while (this.active.size > 0 && Date.now() < deadline) await pause(20);
   }
 
   private receive(message: Msg): void {

@@ -1,7 +1,7 @@
 import { Catch, type RpcExceptionFilter, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { MicroserviceOptions } from '@nestjs/microservices';
-import { type Environment, nestOptions, rootModule, type RunningService } from '@tenon/runtime';
+import { drainSeconds, type Environment, nestOptions, rootModule, type RunningService } from '@tenon/runtime';
 import { type Observable, throwError } from 'rxjs';
 import { z } from 'zod';
 import { BusServer, type ServerIdentity } from './bus-server.ts';
@@ -39,12 +39,13 @@ export async function startOnBus(
     rootModule(module, environment, ...bus),
     {
       ...nestOptions,
-      strategy: new BusServer(wire, identity),
+      strategy: new BusServer(wire, identity, drainSeconds(environment)),
     },
   );
   app.useGlobalFilters(new KeepErrors());
   await app.listen();
   return {
+    bus: wire,
     async close() {
       await app.close();
       bus[0]?.close();

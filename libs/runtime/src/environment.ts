@@ -32,3 +32,9 @@ export const GatewayAddress = z.object({
   TENON_HOST: z.string().default('127.0.0.1'),
   TENON_PORT: z.coerce.number().int().min(1).max(65_535).default(7700),
 });
+
+/** How long a service that is told to stop lets its work finish. */
+export function drainSeconds(environment: Environment): number {
+  const Drain = z.object({ TENON_DRAIN_SECONDS: z.coerce.number().min(0).max(3600).default(2) });
+  return environment.read(Drain).TENON_DRAIN_SECONDS;
+}

@@ -1,6 +1,7 @@
 export * from './digest.ts';
 export * from './environment.ts';
 export * from './log.ts';
+export * from './metrics.ts';
 export * from './package-root.ts';
 export * from './service.ts';
 export * from './telemetry.ts';

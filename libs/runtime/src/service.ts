@@ -3,6 +3,8 @@ import { Environment } from './environment.ts';
 import { log } from './log.ts';
 
 export interface RunningService {
+  /** The state of its connection to NATS. `closed` is for good. */
+  bus: { readonly connected: boolean; readonly closed: boolean };
   close(): Promise<void>;
 }
 

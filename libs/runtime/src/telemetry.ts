@@ -12,13 +12,20 @@ import { TenonError } from '@tenon/contracts';
 
 const tracer = trace.getTracer('tenon');
 
-/** Starts the SDK if an exporter is configured, and returns what flushes and stops it. */
-export async function startTelemetry(serviceName: string): Promise<() => Promise<void>> {
+/** Whether spans may hold what users and models wrote. */
+export const capturesContent: boolean =
+  process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT?.toLowerCase() === 'true';
+
+/** Starts the SDK if an exporter is configured, and returns what flushes and stops it. Scraped metrics are not pushed. */
+export async function startTelemetry(
+  serviceName: string,
+  { scraped }: { scraped: boolean },
+): Promise<() => Promise<void>> {
   const wanted = Object.entries(process.env).some(([name, value]) => value && /^OTEL_.*EXPORTER/.test(name));
   if (!wanted) return async () => {};
   process.env.OTEL_SERVICE_NAME ??= serviceName;
   const { NodeSDK } = await import('@opentelemetry/sdk-node');
-  const sdk = new NodeSDK();
+  const sdk = new NodeSDK({ metricReaders: scraped ? [] : undefined });
   sdk.start();
   return () => sdk.shutdown();
 }

@@ -3,10 +3,11 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Bus, BusServer, KeepErrors, openWire } from '@tenon/bus';
 import { limits, newId } from '@tenon/contracts';
-import { GatewayAddress, nestOptions, rootModule, type StartService } from '@tenon/runtime';
+import { drainSeconds, GatewayAddress, nestOptions, rootModule, type StartService } from '@tenon/runtime';
 import type { FastifyReply } from 'fastify';
 import { GatewayModule } from './gateway.module.ts';
 import { sendError, UnroutedRequests } from './http/errors.ts';
+import { Traffic } from './http/traffic.ts';
 
 export const start: StartService = async (environment) => {
   const { TENON_HOST, TENON_PORT } = environment.read(GatewayAddress);
@@ -19,6 +20,7 @@ export const start: StartService = async (environment) => {
     genReqId: () => newId('req'),
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendError(error, reply),
   });
+  const traffic = new Traffic(adapter.getInstance());
   await adapter.getInstance().register(websocket, { options: { maxPayload: limits.bodyBytes } });
 
   const app = await NestFactory.create<NestFastifyApplication>(
@@ -41,7 +43,9 @@ export const start: StartService = async (environment) => {
   await app.startAllMicroservices();
   await app.listen(TENON_PORT, TENON_HOST);
   return {
+    bus: wire,
     async close() {
+      await traffic.drain(drainSeconds(environment));
       await app.close();
       bus.close();
       await wire.close();

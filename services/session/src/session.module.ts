@@ -23,6 +23,7 @@ import { SessionsStore } from './sessions/sessions.store.ts';
 import { webPart } from './web/web.part.ts';
 import { LeasesStore } from './worker/leases.store.ts';
 import { RunDriver } from './worker/run-driver.ts';
+import { WorkerMetrics } from './worker/worker-metrics.ts';
 import { Worker } from './worker/worker.ts';
 import { workspacesPart } from './workspaces/workspaces.part.ts';
 
@@ -43,6 +44,7 @@ const core: SessionPart = {
     SessionsService,
     SessionsStore,
     Worker,
+    WorkerMetrics,
   ],
   features: [Redaction],
 };

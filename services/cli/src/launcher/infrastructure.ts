@@ -17,7 +17,7 @@ export type PlaneVariables = Record<'control' | 'tenant', Variables>;
 
 /** All that the tenant plane inherits. It never sees a database, a queue or a key. */
 const inheritedByTenantPlane =
-  /^(PATH|HOME|LANG|TZ|TMPDIR|XDG_CACHE_HOME|NODE_\w+|SSL_CERT_\w+|OTEL_\w+|(HTTPS?|NO)_PROXY|TENON_(LOG_LEVEL|CACHE|EGRESS_ALLOW|MCP_\w+|SANDBOX\w*))$/i;
+  /^(PATH|HOME|LANG|TZ|TMPDIR|XDG_CACHE_HOME|NODE_\w+|SSL_CERT_\w+|OTEL_\w+|(HTTPS?|NO)_PROXY|TENON_(LOG_LEVEL|DRAIN_SECONDS|CACHE|EGRESS_ALLOW|MCP_\w+|SANDBOX\w*))$/i;
 
 /** Starts each server that the environment does not name, migrates, and returns the variables of both planes. */
 export async function prepareInfrastructure(

@@ -1,10 +1,9 @@
-import { log } from '@tenon/runtime';
-
-const graceMs = 60_000;
+import { drainSeconds, Environment, log } from '@tenon/runtime';
 
 /** Steps to undo, last first, on a signal or when the parent process has gone. */
 export class Shutdown {
   private readonly steps: (() => Promise<unknown>)[] = [];
+  private readonly graceMs = (60 + drainSeconds(new Environment(process.env))) * 1000;
   private running?: Promise<void>;
 
   constructor() {
@@ -23,7 +22,7 @@ export class Shutdown {
   }
 
   private async undo(): Promise<void> {
-    setTimeout(() => process.exit(1), graceMs).unref();
+    setTimeout(() => process.exit(1), this.graceMs).unref();
     for (let step = this.steps.pop(); step; step = this.steps.pop()) {
       await step().catch((err: unknown) => log.warn({ err }, 'a shutdown step failed'));
     }

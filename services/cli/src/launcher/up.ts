@@ -4,11 +4,12 @@ import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { Bus, openWire } from '@tenon/bus';
 import { messageOf, ping, type ServiceName } from '@tenon/contracts';
-import { Environment, GatewayAddress, packageRoot, SetupError, startTelemetry } from '@tenon/runtime';
+import { Environment, GatewayAddress, packageRoot, SetupError, type Variables } from '@tenon/runtime';
 import { Supervisor } from '@tenon/servers';
 import { homeFolder, urlFile } from '../home.ts';
 import { readFirstProvider, setUpDefaultTenant } from './default-tenant.ts';
 import { type PlaneVariables, prepareInfrastructure } from './infrastructure.ts';
+import { serveHere } from './serve.ts';
 import { serviceNames, services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
 import { welcome } from './welcome.ts';
@@ -51,11 +52,11 @@ async function checkPortIsFree(host: string, port: number): Promise<void> {
 }
 
 async function startTogether(shutdown: Shutdown, variables: PlaneVariables): Promise<void> {
-  shutdown.add(await startTelemetry('tenon'));
-  for (const { plane, load } of Object.values(services)) {
-    const service = await (await load()).start(new Environment(variables[plane]));
-    shutdown.add(() => service.close());
-  }
+  const wanted = serviceNames.map((name): [ServiceName, Variables] => [
+    name,
+    variables[services[name].plane],
+  ]);
+  await serveHere(shutdown, 'tenon', wanted);
 }
 
 async function startApart(supervisor: Supervisor, variables: PlaneVariables): Promise<void> {
@@ -65,7 +66,7 @@ async function startApart(supervisor: Supervisor, variables: PlaneVariables): Pr
       name,
       command: process.execPath,
       args,
-      env: variables[services[name].plane],
+      env: { ...variables[services[name].plane], ...opsPortOf(name) },
       isService: true,
     });
   };
@@ -81,4 +82,10 @@ async function startApart(supervisor: Supervisor, variables: PlaneVariables): Pr
   bus.close();
   await wire.close();
   start('gateway');
+}
+
+/** Each process takes the next port. */
+function opsPortOf(name: ServiceName): Variables {
+  const { TENON_OPS_HOST, TENON_OPS_PORT: first } = process.env;
+  return { TENON_OPS_HOST, TENON_OPS_PORT: first && String(Number(first) + serviceNames.indexOf(name)) };
 }

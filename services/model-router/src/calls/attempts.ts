@@ -4,10 +4,11 @@ import { Egress } from '@tenon/egress';
 import { pause } from '@tenon/runtime';
 import { noTokens } from '../protocols/protocol.ts';
 import { ProviderFailure } from '../protocols/provider-failure.ts';
-import { Ledger } from '../usage/ledger.ts';
+import { type Charge, Ledger } from '../usage/ledger.ts';
 import type { Call, Errand } from './call.ts';
 import { Deadlines, exchange, timeoutsOf } from './exchange.ts';
 import { Slots } from './slots.ts';
+import { countRequest, inProviderSpan, timeFirstToken } from './telemetry.ts';
 
 export interface Delivered<Result> {
   result: Result;
@@ -42,7 +43,9 @@ export class Attempts {
       try {
         // The slot comes first, so that a request that is waiting holds no money.
         return await this.slots.inTurn(call.caller.tenant, target, attempt, () =>
-          this.send(call, errand, attempt, (endsAt ??= Date.now() + timeoutsOf(target).total_ms)),
+          inProviderSpan(call, errand, () =>
+            this.send(call, errand, attempt, (endsAt ??= Date.now() + timeoutsOf(target).total_ms)),
+          ),
         );
       } catch (error) {
         if (!(error instanceof ProviderFailure) || !error.retryable) throw error;
@@ -63,10 +66,19 @@ export class Attempts {
     attempt: AbortController,
     endsAt: number,
   ): Promise<Delivered<Result>> {
-    const settle = await this.ledger.open(call, errand);
+    const close = await this.ledger.open(call, errand);
+    const settle = async (charge: Charge): Promise<Usage> => {
+      const usage = await close(charge);
+      countRequest(errand.target, charge.outcome, usage);
+      return usage;
+    };
     const sent = !attempt.signal.aborted;
     const deadlines = new Deadlines(attempt, timeoutsOf(errand.target), endsAt);
-    const reading = errand.read(() => deadlines.progress());
+    const noteOutput = timeFirstToken(errand.target);
+    const reading = errand.read(() => {
+      deadlines.progress();
+      noteOutput();
+    });
     let result: Result;
     try {
       attempt.signal.throwIfAborted();

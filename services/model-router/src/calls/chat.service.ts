@@ -11,6 +11,7 @@ import { ChatErrand } from './chat-errand.ts';
 import { Fallbacks } from './fallbacks.ts';
 import { OpenCalls } from './open-calls.ts';
 import type { Outlet } from './outlets.ts';
+import { traceContent } from './telemetry.ts';
 
 /** Below this, a chat template's overhead and a poor estimate can explain any difference. */
 const shortestTruncated = 2048;
@@ -37,7 +38,9 @@ export class ChatService {
         (next) => (errand = new ChatErrand(next, prompt, first.ref, outlet)),
       );
       const notices = [...errand.notices, ...(estimated ? [] : noticeOfTruncation(errand, usage))];
-      return { ...result, model: target.ref, usage, ...(notices.length > 0 && { notices }) };
+      const answer = { ...result, model: target.ref, usage, ...(notices.length > 0 && { notices }) };
+      traceContent(prompt, answer);
+      return answer;
     });
   }
 }

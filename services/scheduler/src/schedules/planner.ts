@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { log } from '@tenon/runtime';
+import { histogramOfSeconds, log } from '@tenon/runtime';
 import { Agenda } from '../agenda/agenda.ts';
 import { newLaunch, type NewLaunch } from '../launches/launch.ts';
 import { fire, type Instant, toleranceMs } from './firing.ts';
@@ -7,6 +7,10 @@ import { draftOccurrence, dueOf, type ScheduleRow } from './schedule-row.ts';
 import { type Firing, SchedulesStore } from './schedules.store.ts';
 
 const batch = 50;
+const lateness = histogramOfSeconds(
+  'tenon_schedule_lateness_seconds',
+  'From a planned time until it was taken up',
+);
 
 /** Turns the instants that have come into occurrences. */
 @Injectable()
@@ -30,6 +34,7 @@ export class Planner implements OnModuleInit {
 
     const firings = due.schedules.map((row) => firingOf(row, now));
     if ((await this.store.fire(tenant, firings)) === 0) return false;
+    for (const row of due.schedules) lateness.record((now - (dueOf(row) ?? now)) / 1000);
     this.agenda.take({ tenant, kind: 'launches' });
     return firings.length === batch || firings.some(({ next_at }) => next_at && next_at.getTime() <= now);
   }

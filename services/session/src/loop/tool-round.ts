@@ -1,4 +1,5 @@
 import { cleanJson, type NewEvent, TenonError, type ToolResult, type WaitReason } from '@tenon/contracts';
+import { inSpan } from '@tenon/runtime';
 import type { Feature } from './feature.ts';
 import { type OpenCall, openCalls } from './history.ts';
 import type { AuditNote, RulesVersion, RunContext } from './run.ts';
@@ -81,9 +82,16 @@ export class ToolRound {
     return true;
   }
 
-  private async invoke({ call, tool }: Cleared): Promise<ToolOutcome> {
-    if (!call.started || tool.effect !== 'effect') return tool.run(call, this.run);
-    return tool.recover?.(call, this.run) ?? interrupted;
+  private invoke({ call, tool }: Cleared): Promise<ToolOutcome> {
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': call.name,
+      'gen_ai.tool.call.id': call.call_id,
+    };
+    return inSpan(`execute_tool ${call.name}`, { attributes }, async () => {
+      if (!call.started || tool.effect !== 'effect') return tool.run(call, this.run);
+      return tool.recover?.(call, this.run) ?? interrupted;
+    });
   }
 
   private async settle(call: ToolCall, outcome: ToolOutcome): Promise<void> {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import { claimRuns, type LiveBatch, sessionFeed, type StoredEvent } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
+import { countEvent } from './metrics.ts';
 
 /** Spreads news of what has been committed. All of it may be lost: followers and the sweep read Postgres too. */
 @Injectable()
@@ -12,6 +13,7 @@ export class Feed {
   ) {}
 
   stored(tenant: string, events: StoredEvent[]): void {
+    events.forEach(countEvent);
     if (events[0]) this.bus.publish(sessionFeed(tenant, events[0].session_id), { stored: events });
   }
 

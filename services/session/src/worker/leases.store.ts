@@ -66,6 +66,11 @@ export class LeasesStore {
     });
   }
 
+  /** In seconds. */
+  queueAges(): Promise<Record<'worker' | 'tenant_limit', number>> {
+    return this.database.lookup('queue_ages');
+  }
+
   /** Returns whether any run is queued. */
   sweep(): Promise<boolean> {
     return this.database.lookup('sweep_leases');

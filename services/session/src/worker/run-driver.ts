@@ -35,7 +35,13 @@ export class RunDriver {
 
   /** Never throws. If nothing can be written, the lease runs out and the sweep recovers the run. */
   drive(claim: Claim, lease: Lease, onActive: (run: ActiveRun) => void): Promise<void> {
-    const attributes = { 'tenon.run.id': claim.run.id, 'tenon.tenant.id': claim.run.tenant_id };
+    const attributes = {
+      'tenon.run.id': claim.run.id,
+      'tenon.tenant.id': claim.run.tenant_id,
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.agent.name': claim.session.agent,
+      'gen_ai.conversation.id': claim.session.id,
+    };
     return inSpan('run', { parent: claim.run.trace, attributes }, async () => {
       try {
         const run = await this.activate(claim, lease);

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { Bus } from '@tenon/bus';
 import { claimRuns, type WorkerSignal, workerSignals } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
-import { Environment, pause, repeat } from '@tenon/runtime';
+import { counter, drainSeconds, Environment, pause, repeat } from '@tenon/runtime';
 import { z } from 'zod';
 import { Feed } from '../runs/feed.ts';
 import type { ActiveRun } from './active-run.ts';
@@ -12,11 +12,13 @@ import { RunDriver } from './run-driver.ts';
 
 const WorkerVariables = z.object({
   TENON_WORKER_RUNS: z.coerce.number().int().min(1).default(2000),
-  TENON_DRAIN_SECONDS: z.coerce.number().min(0).default(2),
 });
 
 /** A quarter of a lease, so that three renewals may be late. */
 const beatMs = 2000;
+
+const recoveries = counter('tenon_run_recoveries', 'Claims of runs that have lost a worker');
+recoveries.add(0);
 
 interface Held {
   lease: Lease;
@@ -33,7 +35,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   private stopping = false;
 
   constructor(
-    environment: Environment,
+    private readonly environment: Environment,
     private readonly store: LeasesStore,
     private readonly driver: RunDriver,
     private readonly feed: Feed,
@@ -41,6 +43,10 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly bus: Bus,
   ) {
     this.variables = environment.read(WorkerVariables);
+  }
+
+  get load(): number {
+    return this.held.size;
   }
 
   get hasRoom(): boolean {
@@ -61,7 +67,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     this.stopping = true;
     const allDone = (): Promise<unknown> => Promise.all([...this.held].map(async ({ done }) => done));
-    await Promise.race([allDone(), pause(this.variables.TENON_DRAIN_SECONDS * 1000)]);
+    await Promise.race([allDone(), pause(drainSeconds(this.environment) * 1000)]);
     for (const { lease } of this.held) lease.handOver();
     await allDone();
     await Promise.all(this.timers.map((stop) => stop()));
@@ -70,6 +76,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   start(claim: Claim): void {
     const held: Held = { lease: new Lease(claim, this.store, this.feed) };
     if (this.stopping) held.lease.handOver();
+    if (claim.run.recoveries > 0) recoveries.add(1);
     this.held.add(held);
     this.feed.stored(claim.run.tenant_id, claim.events);
     held.done = this.driver
