@@ -11,7 +11,8 @@ begin
   end loop;
   insert into audit_entries (tenant_id, id, actor, action, target, details) values (
     app_tenant(), 'aud_' || v_id,
-    jsonb_build_object('role', coalesce(p_actor ->> 'role', 'system'), 'user', p_actor ->> 'user', 'key', p_actor ->> 'key'),
+    jsonb_build_object('role', coalesce(p_actor ->> 'role', 'system'), 'user', p_actor ->> 'user', 'key', p_actor ->> 'key')
+      || jsonb_strip_nulls(jsonb_build_object('person', p_actor -> 'person')),
     p_action, p_target, p_details
   );
 end $$;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { allow } from './caller.ts';
 import { documentApi } from './documents.ts';
 import { AgentFeatures } from './features.ts';
+import { UserTokenOptions } from './identity/user-tokens.ts';
 import { AgentPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { isPlainGrant, SandboxGrants, sandboxSecretFields } from './sandbox/grants.ts';
@@ -23,6 +24,7 @@ export const AgentSpec = z.strictObject({
       max_output_tokens: z.int().min(1).max(1_000_000).default(8192),
     })
     .prefault({}),
+  user_tokens: UserTokenOptions.prefault({}),
   features: AgentFeatures.default({}),
 });
 export type AgentSpec = z.infer<typeof AgentSpec>;

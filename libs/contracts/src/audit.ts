@@ -8,7 +8,15 @@ export const AuditEntry = z
     id: z.string(),
     seq: z.int().nullable().describe('Its place in the chain, once it is sealed.'),
     at: Timestamp,
-    actor: z.object({ role: z.string(), user: z.string().nullable(), key: z.string().nullable() }),
+    actor: z.object({
+      role: z.string(),
+      user: z.string().nullable(),
+      key: z.string().nullable(),
+      person: z
+        .object({ id: z.string(), name: z.string() })
+        .optional()
+        .describe('Who signed in at an issuer.'),
+    }),
     action: z.string(),
     target: z.string(),
     details: z.record(z.string(), z.unknown()),

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { TenonError } from './errors.ts';
+import type { BackendContext } from './identity/run-context.ts';
 
 export const TenantRole = z.enum(['admin', 'service', 'member', 'auditor']);
 export type TenantRole = z.infer<typeof TenantRole>;
-export type Role = TenantRole | 'platform';
+/** `token` is a user token's. */
+export type Role = TenantRole | 'platform' | 'token';
 
 /** Who may call a route. */
 export const allow = {
@@ -11,6 +13,8 @@ export const allow = {
   admins: ['admin'],
   backends: ['admin', 'service'],
   users: ['admin', 'service', 'member'],
+  /** Opens a route to user tokens, as far as the gateway's TokenReach has a rule for it. */
+  endUsers: ['admin', 'service', 'member', 'token'],
   auditors: ['admin', 'auditor'],
   tenant: TenantRole.options,
 } as const satisfies Record<string, readonly Role[]>;
@@ -22,7 +26,22 @@ export interface Caller {
   role: Role;
   user: string | null;
   groups: string[];
+  /** For a user token, the key that minted it. */
   key: string | null;
+  /** Who signed in at an issuer. The id is `<issuer>:<subject>`. */
+  person?: { id: string; name: string };
+  /** What a user token was minted with. */
+  token?: { agents: string[]; context?: BackendContext };
+}
+
+/** What the audit keeps of a caller. */
+export function actorOf({
+  role,
+  user,
+  key,
+  person,
+}: Caller): Pick<Caller, 'role' | 'user' | 'key' | 'person'> {
+  return { role, user, key, person };
 }
 
 /** `tenant` is private to the tenant itself. `team` owns only memory, which its users may share. */

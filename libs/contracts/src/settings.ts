@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { AuditSettings } from './audit.ts';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
+import { AllowedOrigins } from './identity/origins.ts';
 import { MemorySettings } from './memory/settings.ts';
 import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { route } from './route.ts';
-import { Limits } from './routing/limits.ts';
+import { UserLimits } from './routing/limits.ts';
 import { TimeZone } from './scheduling/time.ts';
 import { WebSettings } from './web/web.ts';
 
@@ -25,7 +26,8 @@ export const Settings = z
     memory: MemorySettings.prefault({}),
     timezone: TimeZone.default('UTC').describe('For the memory archive, and for schedules that name none.'),
     memory_archive: z.boolean().default(false).describe('Sums up each day’s conversations at 04:00.'),
-    user_limits: Limits.optional().describe('Each applies to every user who has none of their own.'),
+    allowed_origins: AllowedOrigins,
+    user_limits: UserLimits.optional().describe('Each applies to every user who has none of their own.'),
     permissions: TenantPermissions.prefault({}).describe('These bind every agent and session.'),
   })
   .meta({ id: 'Settings' });

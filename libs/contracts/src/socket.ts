@@ -5,13 +5,20 @@ import { Id } from './ids.ts';
 import { ApprovalDecision } from './permissions/approvals.ts';
 import { route } from './route.ts';
 import { AgentWork } from './runs.ts';
+import { TenantCode } from './tenants.ts';
 import { UserId } from './users.ts';
 
 /** The client's own label for a frame. The `result` or `error` that answers it repeats it. */
 const id = z.union([z.string().max(200), z.number()]).optional();
 
 export const ClientFrame = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('auth'), id, key: z.string().max(8192), user: UserId.optional() }),
+  z.strictObject({
+    type: z.literal('auth'),
+    id,
+    key: z.string().max(16_384),
+    user: UserId.optional(),
+    tenant: TenantCode.optional(),
+  }),
   AgentWork.extend({ type: z.literal('run'), id, session_id: Id, idempotency_key: Id.optional() }),
   z.strictObject({ type: z.literal('subscribe'), id, session_id: Id, after: Seq.default(0) }),
   z.strictObject({ type: z.literal('unsubscribe'), id, session_id: Id }),

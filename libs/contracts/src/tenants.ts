@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
 import { HostPattern } from './hosts.ts';
+import { TenantOidc } from './identity/oidc.ts';
 import { Name, Timestamp } from './ids.ts';
 import type { Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
@@ -24,6 +25,7 @@ export const TenantSpec = z.strictObject({
     .max(200)
     .default([])
     .describe('Private hosts that this tenant may reach.'),
+  oidc: TenantOidc.optional().describe('Lets people sign in to this tenant.'),
   limits: Limits.extend({
     concurrent_runs: z.int().min(1).max(100_000).default(64),
     schedules: z.int().min(0).optional().describe('The most that the tenant and its users may have.'),
@@ -68,5 +70,5 @@ export const listTenants = route({
   response: pageSchema(Tenant),
 });
 
-/** A tenant, key or user changed, so gateways forget the identities that they have cached. */
-export const accessChanged: Topic<{ tenant: string }> = { subject: 'access' };
+/** A tenant, key or user changed, so gateways forget the identities that they have cached. `user` says that no more than that user did. */
+export const accessChanged: Topic<{ tenant: string; user?: string }> = { subject: 'access' };

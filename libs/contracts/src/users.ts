@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { allow, TenantRole } from './caller.ts';
 import { Name, Timestamp } from './ids.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
-import { Limits } from './routing/limits.ts';
+import { UserLimits } from './routing/limits.ts';
 
 export const UserId = z
   .string()
@@ -20,7 +20,7 @@ export const UserSpec = z.strictObject({
     .max(50)
     .default([]),
   status: z.enum(['active', 'suspended']).default('active'),
-  limits: Limits.default({}),
+  limits: UserLimits.default({}),
 });
 export type UserSpec = z.infer<typeof UserSpec>;
 

@@ -17,9 +17,9 @@ import { randomToken } from '@tenon/runtime';
 import { DocumentsStore } from './documents.store.ts';
 import { Keyring } from './keyring.ts';
 
-/** The platform admin as an actor within one tenant. */
-export function operatorOf(tenant: string): Caller {
-  return { tenant, role: 'platform', user: null, groups: [], key: null };
+/** The platform admin as an actor within one tenant. `by` is the caller of the route, who may be a person. */
+export function operatorOf(tenant: string, by?: Caller): Caller {
+  return { tenant, role: 'platform', user: null, groups: [], key: null, person: by?.person };
 }
 
 @Injectable()
@@ -38,7 +38,7 @@ export class TenantsStore implements OnModuleInit {
     if (oldest) this.keyring.unwrap(oldest);
   }
 
-  put(code: string, spec: TenantSpec): Promise<Upserted<Tenant>> {
+  put(code: string, spec: TenantSpec, by?: Caller): Promise<Upserted<Tenant>> {
     const id = randomToken().slice(0, 24);
     return this.database.platform(async (tx) => {
       const row = await tx.tenant.upsert({
@@ -46,7 +46,7 @@ export class TenantsStore implements OnModuleInit {
         create: { id, code, spec, data_key: this.keyring.createDataKey(id) },
         update: { spec, config_version: { increment: 1 } },
       });
-      const caller = operatorOf(row.id);
+      const caller = operatorOf(row.id, by);
       const created = row.id === id;
       await tx.$executeRaw`select enter_scope(${row.id}, '{}')`;
       if (created)

@@ -9,3 +9,4 @@ export * from './provider/scripted-provider.ts';
 export * from './owned.ts';
 export * from './test-nats.ts';
 export * from './processes.ts';
+export * from './test-issuer.ts';

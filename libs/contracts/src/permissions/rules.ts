@@ -28,6 +28,10 @@ export const TenantPermissions = z.strictObject({
   ask: Rules.describe('These beat allow.'),
   deny: Rules.describe('These beat ask and allow, in every mode.'),
   require_admin: z.boolean().default(false).describe('Only a tenant admin may allow a call that asks.'),
+  require_service: z
+    .boolean()
+    .default(false)
+    .describe('Only a service or admin key may allow a call that asks: no member or user token.'),
   approval_ttl_seconds: z
     .int()
     .min(1)

@@ -18,3 +18,8 @@ export const Limits = z.strictObject({
   budget: Budget.optional(),
 });
 export type Limits = z.infer<typeof Limits>;
+
+export const UserLimits = Limits.extend({
+  concurrent_runs: z.int().min(1).max(100_000).optional().describe('Further runs wait their turn.'),
+});
+export type UserLimits = z.infer<typeof UserLimits>;
