@@ -308,9 +308,9 @@ describe('tenon run', () => {
   test('from a pipe names the approval, fails, and leaves it open', async () => {
     const tenant = await stage({}, write('a.txt', 'hidden\u202E'));
     const cli = Launched.tenon(['run', 'Write it.'], variables(tenant));
-    expect(await cli.exited).toBe(1);
+    expect(await cli.exited).toBe(5);
     const [approval] = (await tenant.api.get('/v1/approvals?status=pending')).data;
-    expect(cli.stderr).toContain(`POST /v1/approvals/${approval.id}`);
+    expect(cli.stderr).toContain(`tenon approval allow ${approval.id}`);
     expect(cli.stderr).toContain(String.raw`hidden\u{202e}`);
   });
 

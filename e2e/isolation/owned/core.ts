@@ -10,6 +10,7 @@ export const owned: OwnedFixture = async ({ tenant: { admin, model }, user }) =>
   const bodies = {
     createRun: { input: 'hi' },
     createToolRun: { tool: 'list_files' },
+    runCommand: { command: '/status' },
     updateSession: { title: 'mine' },
   };
   return {

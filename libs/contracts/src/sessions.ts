@@ -3,7 +3,7 @@ import { allow } from './caller.ts';
 import { ById, Name, Timestamp } from './ids.ts';
 import { Content } from './messages.ts';
 import { SessionPermissions } from './permissions/rules.ts';
-import { ModelRef } from './providers.ts';
+import { ModelRef, ReasoningEffort } from './providers.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
 
 const Title = z.string().max(500);
@@ -20,6 +20,7 @@ export const Session = z
     revision: z.int().nullable().describe('The pinned revision of the agent. Null follows the latest.'),
     title: z.string().nullable(),
     model: z.string().nullable(),
+    reasoning_effort: ReasoningEffort.nullable().describe('Null leaves it to the model’s entry.'),
     user: z.string().nullable(),
     group: z.string().nullable(),
     workspace: z.string().nullable(),
@@ -46,6 +47,7 @@ export const NewSession = z.strictObject({
   revision: z.int32().min(1).optional(),
   title: Title.optional(),
   model: ModelRef.optional(),
+  reasoning_effort: ReasoningEffort.optional(),
   group: Name.optional().describe('Makes the session the group’s. The caller must be a member.'),
   workspace: Name.optional().describe('A named workspace, shared by the owner’s sessions that name it.'),
   permissions: SessionPermissions.optional(),
@@ -94,6 +96,7 @@ export const updateSession = route({
   body: z.strictObject({
     title: Title.nullish(),
     model: ModelRef.nullish(),
+    reasoning_effort: ReasoningEffort.nullish(),
     permissions: SessionPermissions.nullish(),
     metadata: Metadata.optional(),
   }),

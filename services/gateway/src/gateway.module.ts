@@ -11,6 +11,7 @@ import { AuditController } from './audit/audit.controller.ts';
 import { AuditStore } from './audit/audit.store.ts';
 import { ChainStore } from './audit/chain.store.ts';
 import { Sealer } from './audit/sealer.ts';
+import { commandsPart } from './commands/commands.part.ts';
 import { compatiblePart } from './compatible/compatible.part.ts';
 import { filesPart } from './files/files.part.ts';
 import { hooksPart } from './hooks/hooks.part.ts';
@@ -45,6 +46,6 @@ const core: Part = {
 
 @Module({
   imports: [DiscoveryModule, TenancyModule],
-  ...joinParts([core, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart, overviewPart]),
+  ...joinParts([core, commandsPart, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart, overviewPart]),
 })
 export class GatewayModule {}

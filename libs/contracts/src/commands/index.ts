@@ -1,1 +1,1 @@
-export type {};
+export * from './commands.ts';

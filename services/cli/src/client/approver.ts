@@ -100,9 +100,9 @@ function visible(text: string): string {
 }
 
 function unanswered(requests: Request[]): TenonError {
-  const routes = requests.map(({ approval_id }) => `POST /v1/approvals/${approval_id}`).join(' and ');
+  const commands = requests.map(({ approval_id }) => `\`tenon approval allow ${approval_id}\``).join(' and ');
   return new TenonError(
     'conflict',
-    `The run waits for approval. It goes on once that is decided, with ${routes}.`,
+    `The run waits for approval. It goes on once that is decided, as with ${commands}.`,
   );
 }

@@ -2,10 +2,10 @@ import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { cancelRun, createSession, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
 import { Approver } from './approver.ts';
-import { connect, type ConnectOptions } from './connect.ts';
+import { connect } from './connect.ts';
 import { printable } from './printable.ts';
 
-interface RunOptions extends ConnectOptions {
+export interface RunOptions {
   agent?: string;
   model?: string;
   session?: string;
@@ -16,7 +16,7 @@ export async function run(message: string, options: RunOptions): Promise<void> {
   const input = [message, await readPiped(message === '')].filter(Boolean).join('\n\n');
   if (input.trim() === '')
     throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
-  const client = connect(options);
+  const client = await connect();
   const session =
     options.session ??
     (await client.call(createSession, { body: { agent: options.agent, model: options.model } })).id;

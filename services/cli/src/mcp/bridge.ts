@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { type McpView, messageOf, postMcp } from '@tenon/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { connect, type ConnectOptions } from '../client/connect.ts';
+import { connect } from '../client/connect.ts';
 
 const rpcError = { parse: -32_700, internal: -32_603 };
 
 /** Passes messages between a client on stdio and the gateway's /mcp. Nothing else may go to stdout. */
-export async function bridge({ url, user, ...view }: ConnectOptions & Partial<McpView>): Promise<void> {
-  const tenon = connect({ url, user });
+export async function bridge(view: Partial<McpView>): Promise<void> {
+  const tenon = await connect();
   const headers = { accept: 'application/json, text/event-stream', 'x-tenon-client': randomUUID() };
 
   async function forward(line: string): Promise<void> {

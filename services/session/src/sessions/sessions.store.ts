@@ -77,6 +77,7 @@ export function toSession(row: SessionRow | Rows.Session): Session {
     revision,
     title,
     model,
+    reasoning_effort: row.reasoning_effort as Session['reasoning_effort'],
     ...describeOwner(row.owner),
     workspace,
     permissions: { mode: row.permission_mode as SessionRow['permission_mode'] },

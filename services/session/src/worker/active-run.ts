@@ -11,6 +11,7 @@ import {
   type NewEvent,
   type NewLiveEvent,
   type Prompt,
+  type ReasoningEffort,
   type Run,
   type RunOptions,
   type Scope,
@@ -136,7 +137,10 @@ export class ActiveRun implements RunContext {
       caller: this.caller,
       config_version: this.config.version,
       model: this.session.model ?? this.agent.model ?? null,
-      prompt,
+      prompt: {
+        reasoning_effort: (this.session.reasoning_effort as ReasoningEffort) ?? undefined,
+        ...prompt,
+      },
       origin: { agent: this.agent.name, session_id: this.session.id, run_id: this.id, purpose },
       quiet: !live,
     };

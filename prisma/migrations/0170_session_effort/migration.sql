@@ -1,0 +1,1 @@
+alter table sessions add column reasoning_effort text;
