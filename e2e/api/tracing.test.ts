@@ -40,10 +40,36 @@ test('the caller’s trace continues through HTTP, NATS and BullMQ, also for a r
     'process claim-runs',
     'run',
     'model-router/callModel',
+    'chat big',
+    'execute_tool list_files',
     'tool-executor/runTool',
   ];
   await expect
     .poll(() => spans.filter((span) => span.traceId === traceId).map(({ name }) => name))
     .toEqual(expect.arrayContaining(expected));
   expect(JSON.stringify(spans)).not.toContain('private words');
+  expect(attributesOf(spans.find(({ name }) => name === 'chat big'))).toMatchObject({
+    'gen_ai.operation.name': 'chat',
+    'gen_ai.request.model': 'big',
+    'gen_ai.usage.input_tokens': 20,
+    'gen_ai.usage.output_tokens': 10,
+  });
 });
+
+test('a router that is told to puts prompts and answers on its spans', async () => {
+  const { api } = await tenon.tenant();
+  await tenon.replica('model-router', { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true' });
+  // NATS picks a router at random.
+  const captured = async () => {
+    await api.ask(await api.session(), 'open words');
+    return spans.map(attributesOf).find((attributes) => attributes['gen_ai.output.messages']);
+  };
+  await expect.poll(captured).toMatchObject({
+    'gen_ai.input.messages': expect.stringContaining('open words'),
+    'gen_ai.output.messages': expect.stringContaining('You said: '),
+  });
+});
+
+function attributesOf(span) {
+  return Object.fromEntries(span.attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
+}

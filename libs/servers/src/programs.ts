@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { messageOf } from '@tenon/contracts';
 // These run before any package is installed, so they live beside the entry script.
 // oxlint-disable-next-line @nx/enforce-module-boundaries
@@ -30,15 +30,37 @@ export function sandboxBin(): string {
   return fromCondaForge('sandbox-1', 'bubblewrap, Perl and git', ['bubblewrap', 'perl', 'git']);
 }
 
-/** conda-forge has no NATS. Debian's needs only libc, and can be unpacked without root. */
+/** conda-forge has no NATS. */
 export function natsProgram(): string {
-  return findOnPath('nats-server') ?? join(cached('nats', unpackDebianNats), 'nats-server');
+  const otherwise = 'Install it with:\n  go install github.com/nats-io/nats-server/v2@latest';
+  return fromDebian({ name: 'nats', deb: 'nats-server', file: 'usr/sbin/nats-server', otherwise });
 }
 
-function unpackDebianNats(folder: string): void {
-  const install = 'Install it with:\n  go install github.com/nats-io/nats-server/v2@latest';
-  if (!findOnPath('apt-get')) throw new MissingProgram(`nats-server is not on PATH. ${install}`);
-  progress('getting NATS from Debian (once)');
+interface DebianProgram {
+  /** Its folder in the cache. */
+  name: string;
+  deb: string;
+  file: string;
+  /** How to get it without apt. */
+  otherwise: string;
+}
+
+/** The program on PATH, or else Debian's. For one that needs only libc: it is unpacked, without root. */
+export function fromDebian(wanted: DebianProgram): string {
+  const program = basename(wanted.file);
+  return (
+    findOnPath(program) ??
+    join(
+      cached(wanted.name, (folder) => unpack(wanted, folder)),
+      program,
+    )
+  );
+}
+
+function unpack({ deb, file, otherwise }: DebianProgram, folder: string): void {
+  const program = basename(file);
+  if (!findOnPath('apt-get')) throw new MissingProgram(`${program} is not on PATH. ${otherwise}`);
+  progress(`getting ${program} from Debian (once)`);
   const cwd = join(folder, 'download');
   // Package lists of our own: the system's may be missing or stale, and only root can update those.
   const apt = [
@@ -54,13 +76,13 @@ function unpackDebianNats(folder: string): void {
   try {
     // One unreachable third-party source fails an update, and need not stop the download.
     spawnSync('apt-get', [...apt, 'update'], { cwd, stdio: 'ignore' });
-    runQuietly('apt-get', [...apt, 'download', 'nats-server'], { cwd });
+    runQuietly('apt-get', [...apt, 'download', deb], { cwd });
   } catch (error) {
-    throw new MissingProgram(`${messageOf(error)}\nnats-server could not be had from apt. ${install}`);
+    throw new MissingProgram(`${messageOf(error)}\n${program} could not be had from apt. ${otherwise}`);
   }
-  runQuietly('dpkg-deb', ['-x', readdirSync(cwd).find((file) => file.endsWith('.deb')) ?? '', 'files'], {
+  runQuietly('dpkg-deb', ['-x', readdirSync(cwd).find((name) => name.endsWith('.deb')) ?? '', 'files'], {
     cwd,
   });
-  renameSync(join(cwd, 'files/usr/sbin/nats-server'), join(folder, 'nats-server'));
+  renameSync(join(cwd, 'files', file), join(folder, program));
   rmSync(cwd, { recursive: true });
 }

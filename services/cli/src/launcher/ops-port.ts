@@ -30,7 +30,7 @@ export class OpsPort {
     observeProcess();
 
     const ops = new OpsPort();
-    const server = createServer((request, response) => {
+    const server = createServer({ keepAliveTimeout: 72_000 }, (request, response) => {
       if (request.url === '/metrics') return exporter.getMetricsRequestHandler(request, response);
       response.writeHead(ops.statusOf(request.url)).end();
     });
