@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { installChromium } from './setup/chromium.js';
 import { runAttached, underCurrentNode } from './setup/node.js';
 import { lock, progress, runQuietly } from './setup/programs.js';
 
@@ -71,8 +72,25 @@ function build() {
     unlessDone(
       'building',
       'dist/.built',
-      ['{libs,services}/*/src/**/*.ts', 'bin/setup/*', 'rolldown.config.ts'],
+      ['libs/*/src/**/*.ts', 'services/!(console)/src/**/*.{ts,tsx}', 'bin/setup/*', 'rolldown.config.ts'],
       () => runQuietly(tool('rolldown'), ['--config'], { cwd: root }),
+    );
+  } finally {
+    unlock();
+  }
+}
+
+/** Costly, so it is built only for the tasks that show or ship it. */
+async function buildConsole() {
+  const unlock = lock(join(root, '.build.lock'));
+  try {
+    const inputs = ['services/console/{index.html,*.ts,src/**/*.*}', 'libs/{client,contracts}/src/**/*.ts'];
+    unlessDone('building the console', 'services/console/dist/.built', ['package-lock.json', ...inputs], () =>
+      runQuietly(tool('vite'), ['build', 'services/console'], {
+        cwd: root,
+        // Under a test runner this says "test", which would give React's development build.
+        env: { ...process.env, NODE_ENV: 'production' },
+      }),
     );
   } finally {
     unlock();
@@ -90,14 +108,20 @@ async function run(command, commandArgs) {
 
 /** @type {Record<string, () => Promise<unknown>>} */
 const tasks = {
-  build: async () => {},
-  prepare: async () => {},
-  start: () => {
+  build: buildConsole,
+  prepare: buildConsole,
+  console: buildConsole,
+  start: async () => {
+    await buildConsole();
     process.argv.splice(2, 1, 'up');
     return import('./tenon.js');
   },
-  test: () => run(tool('vitest'), ['run', ...args]),
+  test: () => {
+    installChromium();
+    return run(tool('vitest'), ['run', ...args]);
+  },
   bench: async () => {
+    installChromium();
     runQuietly(tool('rolldown'), ['--config', 'e2e/bench/rolldown.config.ts'], { cwd: root });
     const all = fs.readdirSync(join(root, 'e2e/bench/suites')).map((file) => file.replace(/\.ts$/, ''));
     for (const suite of args.length > 0 ? args : all) await run(process.execPath, [`.bench/${suite}.js`]);
@@ -108,8 +132,11 @@ const tasks = {
     runQuietly(tool('nx'), ['show', 'projects'], { cwd: root });
     await run(tool('oxlint'), ['--type-aware', '--deny-warnings', ...args]);
   },
-  typecheck: () =>
-    run(join(root, 'node_modules/@typescript/native/bin/tsc'), ['--project', 'tsconfig.source.json']),
+  // The console is a project of its own, so that the browser's globals and Node's stay apart.
+  typecheck: async () => {
+    for (const project of ['tsconfig.source.json', 'services/console'])
+      await run(join(root, 'node_modules/@typescript/native/bin/tsc'), ['--project', project]);
+  },
 };
 
 // npm does not pass on a kill -9, which would leave Tenon running with nothing attached to it.

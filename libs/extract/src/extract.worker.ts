@@ -3,6 +3,9 @@ import { cleanJson } from '@tenon/contracts';
 import sniffEncoding from 'html-encoding-sniffer';
 import type { Extracted, Source } from './extract-text.ts';
 
+/** Node has no DOM types. */
+type Attributed = { getAttribute(name: string): string | null };
+
 export default async function extract({ media_type, bytes, url }: Source): Promise<Extracted> {
   const { essence, params } = new MIMEType(media_type);
   if (essence === 'application/pdf') return cleanJson(await fromPdf(bytes));
@@ -42,6 +45,9 @@ async function fromHtml(html: string, url?: string): Promise<Extracted> {
   const article = new Readability(document).parse();
   const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
     .remove(['script', 'style', 'title'])
-    .addRule('images', { filter: 'img', replacement: (_, image) => image.getAttribute('alt') ?? '' });
+    .addRule('images', {
+      filter: 'img',
+      replacement: (_, image) => (image as Attributed).getAttribute('alt') ?? '',
+    });
   return { title: article?.title || undefined, text: markdown.turndown(article?.content ?? html) };
 }

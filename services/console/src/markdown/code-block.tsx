@@ -1,0 +1,25 @@
+import { lazy, type ReactNode, Suspense } from 'react';
+import { Copy } from './copy.tsx';
+import classes from './markdown.module.css';
+
+const Highlighted = lazy(() => import('./highlighted.tsx'));
+const longestHighlighted = 30_000;
+
+export function CodeBlock({ code, language }: { code: string; language?: string }): ReactNode {
+  return (
+    <div className={classes.code}>
+      <pre tabIndex={0}>
+        <code>
+          {language && code.length <= longestHighlighted ? (
+            <Suspense fallback={code}>
+              <Highlighted code={code} language={language} />
+            </Suspense>
+          ) : (
+            code
+          )}
+        </code>
+      </pre>
+      <Copy text={code} className={classes.copy} />
+    </div>
+  );
+}
