@@ -5,9 +5,9 @@ import {
   encodeAccount,
   encodeOperator,
   encodeUser,
-  fromSeed,
 } from '@nats-io/jwt';
 import type { Plane } from '@tenon/contracts';
+import { z } from 'zod';
 
 export interface BusCredential {
   jwt: string;
@@ -20,6 +20,14 @@ export interface BusAuthority {
   /** The lines of nats-server's configuration that make it trust this account. */
   serverConfig: string;
 }
+
+export const AccountSeed = z
+  .string()
+  .trim()
+  .regex(
+    /^(A[A-Z2-7]{55}:)?SA[A-Z2-7]{56}$/,
+    'Expected an account’s seed (SA…), or its public key and a signing key’s seed joined by a colon (A…:SA…)',
+  );
 
 const unlimited = { subs: -1, data: -1, payload: -1 };
 
@@ -45,11 +53,12 @@ export async function createAuthority(): Promise<BusAuthority> {
  * Returns the value of TENON_NATS_CREDENTIAL for the control plane or, given a plane, for its tenant services.
  * Those get no `resp` permission: with it, a forged reply subject would reach another tenant.
  */
-export async function issueCredential(accountSeed: string, plane?: Plane): Promise<string> {
+export async function issueCredential(accountSeed: string, plane?: Plane, seconds?: number): Promise<string> {
   const user = createUser();
   const permissions = plane && { sub: { allow: [`${plane}.in.>`] }, pub: { allow: [`${plane}.out.>`] } };
-  const account = fromSeed(Buffer.from(accountSeed));
-  const jwt = await encodeUser(plane ?? 'control', user, account, { ...unlimited, ...permissions });
+  const [account = '', signingKey] = accountSeed.split(':');
+  const options = { signer: signingKey, exp: seconds && Math.ceil(Date.now() / 1000) + seconds };
+  const jwt = await encodeUser(plane ?? 'control', user, account, { ...unlimited, ...permissions }, options);
   return `${jwt}:${Buffer.from(user.getSeed()).toString()}`;
 }
 

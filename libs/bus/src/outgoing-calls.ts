@@ -65,6 +65,12 @@ export class OutgoingCalls {
     const { service, name } = procedure;
     const { plane, address, signal, graceMs, timeoutMs = 30_000 } = options;
     signal?.throwIfAborted();
+    if (plane === 'none') {
+      throw new TenonError(
+        'forbidden',
+        'This tenant has nowhere to run tools. The operator can give it a namespace, or list it for the shared pool.',
+      );
+    }
     if (!this.wire.connected) throw new TenonError('unavailable', 'NATS is not reachable.');
 
     const reply = subjects.reply(this.self, String(++this.sequence), plane);

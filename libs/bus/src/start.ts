@@ -6,17 +6,24 @@ import { type Observable, throwError } from 'rxjs';
 import { z } from 'zod';
 import { BusServer, type ServerIdentity } from './bus-server.ts';
 import { Bus } from './bus.ts';
-import { parseCredential } from './credentials.ts';
+import { AccountSeed, issueCredential, parseCredential } from './credentials.ts';
 import { Wire } from './wire.ts';
 
 const BusVariables = z.object({
   TENON_NATS_URL: z.string().regex(/^(nats|tls):\/\//, 'Expected nats://host:port or tls://host:port'),
-  TENON_NATS_CREDENTIAL: z.string().transform(parseCredential).optional(),
+  TENON_NATS_CREDENTIAL: z.string().optional(),
+  TENON_NATS_ACCOUNT_SEED: AccountSeed.optional(),
 });
 
-export function openWire(environment: Environment): Promise<Wire> {
-  const { TENON_NATS_URL, TENON_NATS_CREDENTIAL } = environment.read(BusVariables);
-  return Wire.open(TENON_NATS_URL, TENON_NATS_CREDENTIAL);
+/** A service of the control plane that has the account's seed signs its own credential. */
+export async function openWire(environment: Environment): Promise<Wire> {
+  const {
+    TENON_NATS_URL,
+    TENON_NATS_CREDENTIAL,
+    TENON_NATS_ACCOUNT_SEED: seed,
+  } = environment.read(BusVariables);
+  const credential = TENON_NATS_CREDENTIAL ?? (seed && (await issueCredential(seed)));
+  return Wire.open(TENON_NATS_URL, credential ? parseCredential(credential) : undefined);
 }
 
 /** Hands every error to the transport, which sends its code. Nest's default would hide it. */

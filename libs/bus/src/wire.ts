@@ -1,8 +1,25 @@
 import { setMaxListeners } from 'node:events';
 import { log, pause } from '@tenon/runtime';
-import { connect, Events, jwtAuthenticator, type Msg, type NatsConnection, type Subscription } from 'nats';
+import {
+  connect,
+  Events,
+  jwtAuthenticator,
+  type Msg,
+  type NatsConnection,
+  type Subscription,
+  type SubscriptionOptions,
+} from 'nats';
 import type { BusCredential } from './credentials.ts';
 import { encodeFrame, type Head } from './frames.ts';
+
+interface Listener {
+  subject: string;
+  options: SubscriptionOptions;
+  subscription: Subscription;
+}
+
+/** How long a replaced connection stays open for the later pieces of a call that began on it. */
+const overlapMs = 5000;
 
 /** A NATS connection that carries frames of any size, and never stops reconnecting. */
 export class Wire {
@@ -12,13 +29,15 @@ export class Wire {
   readonly changes = new EventTarget();
   private users = 0;
   private operations: (() => void)[] = [];
+  private held = false;
+  private readonly listeners = new Set<Listener>();
 
   private constructor(
-    private readonly nats: NatsConnection,
+    private nats: NatsConnection,
     private readonly key: string,
   ) {
     setMaxListeners(0, this.changes);
-    void this.watch();
+    void this.watch(nats);
   }
 
   static async open(url: string, credential?: BusCredential): Promise<Wire> {
@@ -46,7 +65,7 @@ export class Wire {
 
   /** Returns what ends the subscription. */
   listen(subject: string, receive: (message: Msg) => void, queue?: string): () => void {
-    let subscription: Subscription | undefined;
+    let listener: Listener;
     const callback = (error: Error | null, message: Msg): void => {
       try {
         if (error) throw error;
@@ -56,8 +75,37 @@ export class Wire {
         log.warn({ err, subject }, 'dropped a bus message');
       }
     };
-    this.soon(() => (subscription = this.nats.subscribe(subject, { queue, callback })));
-    return () => this.soon(() => subscription?.unsubscribe());
+    const options = { queue, callback };
+    this.soon(() => {
+      listener = { subject, options, subscription: this.nats.subscribe(subject, options) };
+      this.listeners.add(listener);
+    });
+    return () => this.soon(() => this.listeners.delete(listener) && listener.subscription.unsubscribe());
+  }
+
+  /**
+   * Moves to a connection with a new credential, and loses no message: the old one listens until the new one does.
+   * Meanwhile, what is not sent to a queue group arrives twice. What follows a call can bear that; a topic cannot.
+   */
+  async renew(url: string, credential: BusCredential): Promise<void> {
+    const next = await connectTo(url, credential, false);
+    const old = this.nats;
+    // No frame on the new connection may overtake one on the old.
+    this.held = true;
+    if (this.connected) await Promise.race([old.flush().catch(() => {}), pause(2000)]);
+    this.held = false;
+
+    const queued = [...this.listeners].flatMap(({ options, subscription }) =>
+      options.queue ? subscription : [],
+    );
+    for (const listener of this.listeners)
+      listener.subscription = next.subscribe(listener.subject, listener.options);
+    this.nats = next;
+    this.connected = true;
+    void this.watch(next);
+    setTimeout(() => void old.close(), overlapMs).unref();
+    await this.flush();
+    for (const subscription of queued) subscription.drain().catch(() => {});
   }
 
   flush(): Promise<void> {
@@ -78,11 +126,13 @@ export class Wire {
   }
 
   private perform(): void {
+    if (this.held) return;
     for (const operation of this.operations.splice(0)) if (!this.closed) operation();
   }
 
-  private async watch(): Promise<void> {
-    for await (const { type } of this.nats.status()) {
+  private async watch(nats: NatsConnection): Promise<void> {
+    for await (const { type } of nats.status()) {
+      if (nats !== this.nats) return;
       if (type !== Events.Disconnect && type !== Events.Reconnect) continue;
       this.connected = type === Events.Reconnect;
       this.changes.dispatchEvent(new Event(type));
@@ -90,7 +140,11 @@ export class Wire {
   }
 }
 
-function connectTo(url: string, credential?: BusCredential): Promise<NatsConnection> {
+function connectTo(
+  url: string,
+  credential?: BusCredential,
+  waitOnFirstConnect: boolean = true,
+): Promise<NatsConnection> {
   const urls = url.split(',').map((server) => new URL(server));
   const [user, pass] = [urls[0]?.username, urls[0]?.password].map((part) => part && decodeURIComponent(part));
   return connect({
@@ -99,7 +153,7 @@ function connectTo(url: string, credential?: BusCredential): Promise<NatsConnect
     ...(urls[0]?.protocol === 'tls:' && { tls: {} }),
     ...(user && (pass ? { user, pass } : { token: user })),
     authenticator: credential && jwtAuthenticator(credential.jwt, Buffer.from(credential.seed)),
-    waitOnFirstConnect: true,
+    waitOnFirstConnect,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
     pingInterval: 10_000,

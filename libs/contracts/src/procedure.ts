@@ -45,8 +45,8 @@ export interface Job<Data> {
   types?: { data: Data };
 }
 
-/** Where a tenant's tools run: in the shared pool, or in the tenant's own namespace. */
-export type Plane = 'pool' | `t.${string}`;
+/** Where a tenant's tools run: in the shared pool, in the tenant's own namespace, or nowhere. */
+export type Plane = 'pool' | `t.${string}` | 'none';
 
 /** What a handler returns. */
 export type Reply<P extends Procedure> = Promise<OutputOf<P>>;

@@ -13,6 +13,9 @@ const ledger = `
     started_at timestamptz not null default now(), applied_steps_count int not null default 0
   )`;
 
+/** The ledger's comment lists the latest versions that were applied, newest first. Any role can read it. */
+const versionsKept = 20;
+
 function readSql(pattern: string): { path: string; sql: string }[] {
   const cwd = join(packageRoot, 'prisma');
   return globSync(pattern, { cwd })
@@ -30,12 +33,39 @@ export async function migrate(ownerUrl: string, serviceRole: string): Promise<st
   try {
     await client.query(`begin; select pg_advisory_xact_lock(${prismaLock}); ${ledger}`);
     const applied = await applyMigrations(client);
-    await applyFunctions(client, serviceRole, applied.length > 0);
+    await applyFunctions(client, serviceRole);
     await client.query('commit');
     return applied;
   } finally {
     await client.end();
   }
+}
+
+/** Whether this release has migrated the database. It stays true for its replicas while a later one rolls out. */
+export async function isMigrated(serviceUrl: string): Promise<boolean> {
+  const client = new Client({ connectionString: serviceUrl, connectionTimeoutMillis: 10_000 });
+  await client.on('error', () => {}).connect();
+  try {
+    return (await appliedVersions(client)).includes(versionFor(client.user ?? ''));
+  } finally {
+    await client.end();
+  }
+}
+
+function versionFor(serviceRole: string): string {
+  return sha256(
+    serviceRole +
+      readSql('**/*.sql')
+        .map(({ sql }) => sql)
+        .join('\n'),
+  );
+}
+
+async function appliedVersions(client: Client): Promise<string[]> {
+  const { rows } = await client.query<{ versions: string | null }>(
+    `select obj_description(to_regclass('_prisma_migrations'), 'pg_class') as versions`,
+  );
+  return rows[0]?.versions?.split(' ') ?? [];
 }
 
 async function applyMigrations(client: Client): Promise<string[]> {
@@ -62,19 +92,17 @@ async function applyMigrations(client: Client): Promise<string[]> {
 }
 
 /** Skipped when nothing changed, since replacing a trigger locks its table against running replicas. */
-async function applyFunctions(client: Client, serviceRole: string, tablesChanged: boolean): Promise<void> {
+async function applyFunctions(client: Client, serviceRole: string): Promise<void> {
   const sql = [...readSql('functions/*.sql'), ...readSql('grants.sql')].map((file) => file.sql).join('\n');
-  const version = sha256(serviceRole + sql);
-  const { rows } = await client.query<{ version: string | null }>(
-    `select obj_description('_prisma_migrations'::regclass) as version`,
-  );
-  if (!tablesChanged && rows[0]?.version === version) return;
+  const [version, earlier] = [versionFor(serviceRole), await appliedVersions(client)];
+  if (earlier[0] === version) return;
+  const versions = [version, ...earlier].slice(0, versionsKept).join(' ');
   await client.query(`select set_config('tenon.service_role', $1, true)`, [serviceRole]);
   // pg_temp goes last in the path that SECURITY DEFINER functions keep, or a temporary table could stand in for ours.
   await client.query(
     `select set_config('search_path', quote_ident(current_schema()) || ', public, pg_temp', true)`,
   );
   await client.query(
-    `set local check_function_bodies = off; ${sql}; comment on table _prisma_migrations is '${version}'`,
+    `set local check_function_bodies = off; ${sql}; comment on table _prisma_migrations is '${versions}'`,
   );
 }

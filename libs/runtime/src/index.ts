@@ -1,5 +1,6 @@
 export * from './digest.ts';
 export * from './environment.ts';
+export * from './kubernetes.ts';
 export * from './log.ts';
 export * from './metrics.ts';
 export * from './package-root.ts';

@@ -37,6 +37,7 @@ export class TenantConfig {
     private readonly documents: Rows.Document[],
     secrets: Rows.Secret[],
     readonly dataKey: DataKey,
+    mayUsePool: boolean,
   ) {
     this.id = row.id;
     this.code = row.code;
@@ -44,7 +45,7 @@ export class TenantConfig {
     this.guidanceVersion = row.guidance_version;
     this.keepsMemories = row.keeps_memories;
     this.tenant = TenantSpec.parse(row.spec);
-    this.plane = this.tenant.namespace ? `t.${row.id}` : 'pool';
+    this.plane = this.tenant.namespace ? `t.${row.id}` : mayUsePool ? 'pool' : 'none';
     this.settings = this.all(settingsKind).get(settingsName) ?? Settings.parse({});
     this.#secrets = new Map(secrets.map(({ name, sealed }) => [name, dataKey.open(name, sealed).toString()]));
     // Longest first, so that a secret that contains another goes whole.

@@ -16,6 +16,7 @@ import { compatiblePart } from './compatible/compatible.part.ts';
 import { filesPart } from './files/files.part.ts';
 import { hooksPart } from './hooks/hooks.part.ts';
 import { Router } from './http/router.ts';
+import { joinPart } from './join/join.part.ts';
 import { limitsPart } from './limits/limits.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { overviewPart } from './overview/overview.part.ts';
@@ -46,6 +47,16 @@ const core: Part = {
 
 @Module({
   imports: [DiscoveryModule, TenancyModule],
-  ...joinParts([core, commandsPart, compatiblePart, filesPart, hooksPart, limitsPart, mcpPart, overviewPart]),
+  ...joinParts([
+    core,
+    commandsPart,
+    compatiblePart,
+    filesPart,
+    hooksPart,
+    joinPart,
+    limitsPart,
+    mcpPart,
+    overviewPart,
+  ]),
 })
 export class GatewayModule {}

@@ -1,1 +1,1 @@
-export type {};
+export * from './join.ts';

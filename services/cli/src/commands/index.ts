@@ -10,4 +10,5 @@ export const commands: Record<string, Entry> = {
   up: ['start Tenon, with its own Postgres, Valkey and NATS', () => import('./up.ts')],
   serve: ['run one service', () => import('./serve.ts')],
   migrate: ['bring the database up to date', () => import('./migrate.ts')],
+  cluster: ['the steps of an installation on Kubernetes', () => import('./cluster.ts')],
 };

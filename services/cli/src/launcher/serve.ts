@@ -1,3 +1,4 @@
+import { joinPlane } from '@tenon/bus';
 import type { ServiceName } from '@tenon/contracts';
 import { Environment, log, type RunningService, startTelemetry, type Variables } from '@tenon/runtime';
 import { OpsPort } from './ops-port.ts';
@@ -5,8 +6,21 @@ import { services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
 
 export async function serve(name: ServiceName): Promise<void> {
-  await serveHere(new Shutdown(), `tenon-${name}`, [[name, process.env]]);
+  const shutdown = new Shutdown();
+  const joined = process.env.TENON_JOIN_URL ? await join(shutdown) : {};
+  await serveHere(shutdown, `tenon-${name}`, [[name, { ...process.env, ...joined }]]);
   log.info(`${name} is serving`);
+}
+
+async function join(shutdown: Shutdown): Promise<Variables> {
+  const { variables, replaced, leave } = await joinPlane(new Environment(process.env));
+  shutdown.add(leave);
+  void replaced.then(async () => {
+    log.warn('the tenant was deleted and made again, so this process ends');
+    await shutdown.run();
+    process.exit(1);
+  });
+  return variables;
 }
 
 /** Starts services in this process, in order, each with its own variables. */
