@@ -26,6 +26,17 @@ describe.concurrent('the activity of a tenant', () => {
     expect(await idsOf('agent=other')).toEqual([]);
   });
 
+  test('shows a backend or a member only the caller’s own runs', async () => {
+    const { admin, api } = await tenon.tenant();
+    const { id } = await api.as('ann').ask(await api.as('ann').session(), 'hi');
+    const bob = new Api(tenon.url, (await admin.post('/v1/keys', { role: 'member', user: 'bob' })).key);
+    expect((await api.as('ann').get(`/v1/activity/${id}`)).timeline).toHaveLength(1);
+    for (const stranger of [api, api.as('bob'), bob]) {
+      expect((await stranger.get('/v1/activity?user=ann')).data).toEqual([]);
+      expect((await stranger.request('GET', `/v1/activity/${id}`)).status).toBe(404);
+    }
+  });
+
   test('shows a run as its attempts, approvals and tool calls, with times and cost but no content', async () => {
     const answers = steps({ calls: [write('private.txt'), write('denied.txt')] }, 'A private answer.');
     const { admin, api } = await tenon.tenant({
@@ -66,7 +77,7 @@ describe.concurrent('the activity of a tenant', () => {
 
   test('starts a model call’s row when the request was sent', async () => {
     const held = gate();
-    const { admin, api, model } = await tenon.tenant({ script: () => held.opened.then(() => 'Done.') });
+    const { admin, api, model } = await tenon.tenant({ script: () => held.then(() => 'Done.') });
     const run = await api.ask(await api.session(), 'hi', { wait: false });
     await expect.poll(() => model.requests.length).toBe(1);
     const between = Date.now();

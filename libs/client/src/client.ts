@@ -26,6 +26,8 @@ export interface CallInput<Spec extends RouteSpec> {
   params?: Sent<Spec['params']>;
   query?: Sent<Spec['query']>;
   body?: Sent<Spec['body']>;
+  /** Acts for this user in this call alone. */
+  user?: string;
   /** A body that is not JSON. */
   upload?: Blob;
   headers?: Record<string, string>;
@@ -44,7 +46,8 @@ export class TenonClient {
   }
 
   async send<Spec extends RouteSpec>(route: Spec, input: CallInput<Spec>): Promise<Response> {
-    const { key, user } = this.options;
+    const { key } = this.options;
+    const { user = this.options.user } = input;
     const params = (input.params ?? {}) as Record<string, string>;
     const url = new URL(
       this.options.url.replace(/\/$/, '') +

@@ -51,13 +51,13 @@ export const ActivityQuery = PageQuery.extend({
 });
 export type ActivityQuery = z.infer<typeof ActivityQuery>;
 
-const activity = { service: 'session', method: 'GET', roles: allow.auditors } as const;
+const activity = { service: 'session', method: 'GET', roles: allow.tenant } as const;
 
 export const listActivity = route({
   ...activity,
   name: 'listActivity',
   path: '/v1/activity',
-  summary: 'List the runs of all users, newest first, without their content',
+  summary: 'List runs without their content, newest first; admins and auditors see those of all users',
   query: ActivityQuery,
   response: pageSchema(RunActivity),
 });

@@ -20,15 +20,15 @@ export class ActivityController {
 
   @Handle(listActivity)
   list({ caller, query }: InputOf<typeof listActivity>): Reply<typeof listActivity> {
-    return this.store.list(caller.tenant, query);
+    return this.store.list(caller, query);
   }
 
   @Handle(getTimeline)
-  async timeline({ caller: { tenant }, params }: InputOf<typeof getTimeline>): Reply<typeof getTimeline> {
-    const run = await this.store.get(tenant, params.id);
+  async timeline({ caller, params }: InputOf<typeof getTimeline>): Reply<typeof getTimeline> {
+    const run = await this.store.get(caller, params.id);
     const [marks, modelCalls] = await Promise.all([
-      this.store.marks(tenant, run.id, markedEvents),
-      this.bus.call(listModelCalls, { tenant, run }),
+      this.store.marks(caller, run.id, markedEvents),
+      this.bus.call(listModelCalls, { tenant: caller.tenant, run }),
     ]);
     const rows = toTimeline(marks, modelCalls);
     return { ...run, timeline: rows.slice(0, longestTimeline), truncated: rows.length > longestTimeline };

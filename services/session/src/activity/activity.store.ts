@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import {
   type ActivityQuery,
+  type Caller,
   describeOwner,
   longestTimeline,
   notFound,
   type Page,
   type RunActivity,
+  type Scope,
+  scopeOf,
   toPage,
 } from '@tenon/contracts';
 import { acrossOwners, Database } from '@tenon/database';
@@ -18,24 +21,28 @@ type Row = Omit<RunActivity, 'group' | `${string}_at`> & {
   ended_at: Date | null;
 };
 
-/** It looks across owners, so its queries name each field, and none that holds content. */
+function visibleTo(caller: Caller): Scope {
+  return caller.role === 'admin' || caller.role === 'auditor' ? acrossOwners(caller.tenant) : scopeOf(caller);
+}
+
+/** It may look across owners, so its queries name each field, and none that holds content. */
 @Injectable()
 export class ActivityStore {
   constructor(private readonly database: Database) {}
 
-  async list(tenant: string, query: ActivityQuery): Promise<Page<RunActivity>> {
-    return toPage(await this.find(tenant, { ...query, limit: query.limit + 1 }), query.limit, ({ id }) => id);
+  async list(caller: Caller, query: ActivityQuery): Promise<Page<RunActivity>> {
+    return toPage(await this.find(caller, { ...query, limit: query.limit + 1 }), query.limit, ({ id }) => id);
   }
 
-  async get(tenant: string, id: string): Promise<RunActivity> {
-    const [run] = await this.find(tenant, { id, limit: 1 });
+  async get(caller: Caller, id: string): Promise<RunActivity> {
+    const [run] = await this.find(caller, { id, limit: 1 });
     return run ?? notFound('run', id);
   }
 
   /** Enough for a full timeline, in which a row takes two events at most. */
-  marks(tenant: string, run: string, types: string[]): Promise<Mark[]> {
+  marks(caller: Caller, run: string, types: string[]): Promise<Mark[]> {
     return this.database.transaction(
-      acrossOwners(tenant),
+      visibleTo(caller),
       (tx) => tx.$queryRaw<Mark[]>`
         select e.seq, e.type, e.at, d.call_id, d.name, d.status
         from runs r join events e on e.session_id = r.session_id and e.seq > r.after_seq and e.run_id = r.id,
@@ -44,10 +51,10 @@ export class ActivityStore {
     );
   }
 
-  private async find(tenant: string, query: ActivityQuery & { id?: string }): Promise<RunActivity[]> {
+  private async find(caller: Caller, query: ActivityQuery & { id?: string }): Promise<RunActivity[]> {
     const { id = null, cursor = null, status = null, agent = null, user = null, session_id = null } = query;
     const rows = await this.database.transaction(
-      acrossOwners(tenant),
+      visibleTo(caller),
       (tx) => tx.$queryRaw<Row[]>`
         select r.id, r.session_id, s.agent, r.owner, r.caller ->> 'user' as "user", r.kind, r.status,
           r.error ->> 'code' as error_code, r.usage, r.created_at, r.started_at, r.ended_at
