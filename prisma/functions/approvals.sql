@@ -1,11 +1,13 @@
 -- An approval is made by its event, so that it is written under the worker's lease.
+-- The same event in the session of a parent makes no second one.
 create or replace function open_approval(p_session text, p_run text, p_owner text, p_request json) returns void
 language plpgsql as $$
 begin
   insert into approvals (tenant_id, id, owner, session_id, run_id, call_id, request, requires_admin, expires_at) values (
     app_tenant(), p_request ->> 'approval_id', p_owner, p_session, p_run, p_request ->> 'call_id', p_request,
     (p_request ->> 'requires_admin')::boolean, (p_request ->> 'expires_at')::timestamptz
-  );
+  ) on conflict do nothing;
+  if found then perform tell_ancestors(p_run, 'approval.requested', p_request); end if;
 end $$;
 
 -- Under the session's lock. `p_audited` is what the audit may say of the resolution: it holds no secret.
@@ -14,11 +16,11 @@ create or replace function close_approval(
   p_resolution json default '{"decision": null, "input": null, "reason": null, "by": null}', p_audited json default '{}'
 ) returns void language plpgsql as $$
 declare
-  v_ids jsonb := jsonb_build_object('approval_id', a.id, 'call_id', a.call_id);
+  v_event json := p_resolution::jsonb || jsonb_build_object('approval_id', a.id, 'call_id', a.call_id, 'status', p_status);
 begin
   update approvals set status = p_status, resolution = p_resolution, resolved_at = now() where id = a.id;
-  perform append_event(a.session_id, a.run_id, 'approval.resolved',
-    (p_resolution::jsonb || v_ids || jsonb_build_object('status', p_status))::json);
+  perform append_event(a.session_id, a.run_id, 'approval.resolved', v_event);
+  perform tell_ancestors(a.run_id, 'approval.resolved', v_event);
   perform write_audit(p_resolution -> 'by', 'approval.' || p_status, a.call_id, (p_audited::jsonb || jsonb_build_object(
     'approval_id', a.id, 'tool', a.request -> 'name', 'session_id', a.session_id, 'run_id', a.run_id
   ))::json);

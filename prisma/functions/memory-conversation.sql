@@ -6,7 +6,8 @@ begin
 end $$;
 
 create or replace trigger queued_for_memory after update of ended_at on runs for each row
-  when (new.kind = 'agent' and new.started_at is not null) execute function queue_ended_run();
+  when (new.kind = 'agent' and new.started_at is not null and new.options -> 'parent' is null)
+  execute function queue_ended_run();
 
 create or replace function tenants_with_unindexed_runs() returns json
 language sql security definer set search_path from current as $$

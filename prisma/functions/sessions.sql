@@ -1,8 +1,12 @@
--- Every change to a session's runs or events starts here. Lock order: session, run, tenant's claim lock.
+-- Every change to a session's runs or events starts here. Lock order: the session's ancestors from the top,
+-- session, run, tenant's claim lock.
 create or replace function lock_session(p_session text) returns sessions language plpgsql as $$
 declare
   s sessions;
 begin
+  select * into s from sessions where id = p_session and parent_id is null for no key update;
+  if found then return s; end if;
+  perform lock_session(parent_id) from sessions where id = p_session;
   select * into s from sessions where id = p_session for no key update;
   if not found then perform refuse('not_found', format('There is no session "%s".', p_session)); end if;
   return s;
@@ -48,6 +52,7 @@ begin
   );
   s.id := p_id;
   s.forked_from := p_session;
+  s.parent_id := null;
   s.title := coalesce(p_title, s.title);
   s.active_run_id := null;
   s.run_count := 0;

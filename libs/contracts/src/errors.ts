@@ -14,6 +14,7 @@ export const errorStatus = {
   cancelled: 409,
   too_large: 413,
   step_limit: 422,
+  goal_not_met: 422,
   model_refused: 422,
   tool_failed: 422,
   invalid_output: 422,

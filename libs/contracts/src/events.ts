@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { allow } from './caller.ts';
 import { Compacted } from './context/compaction.ts';
 import { PromptFiles } from './context/prompt-file.ts';
+import { childEvents } from './delegation/children.ts';
+import { frameEvents } from './delegation/frame.ts';
+import { goalEvents } from './delegation/goal.ts';
 import { Failure } from './errors.ts';
 import { FileRef } from './files/files.ts';
 import { ById, Timestamp } from './ids.ts';
@@ -48,6 +51,9 @@ const stored = {
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),
   ...approvalEvents,
+  ...childEvents,
+  ...frameEvents,
+  ...goalEvents,
   'file.sent': FileRef.extend({ call_id: z.string() }),
   'run.started': z.object({}),
   'run.waiting': z.object({ waiting_for: z.array(WaitReason) }),

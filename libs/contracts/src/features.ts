@@ -1,10 +1,15 @@
 import { z } from 'zod';
 import { CompactionOptions } from './context/compaction.ts';
+import { DelegationOptions } from './delegation/children.ts';
+import { GoalOptions } from './delegation/goal.ts';
 import { MemoryOptions } from './memory/settings.ts';
 
 /** What an agent's `features` can name. Each option has a default, so that `true` is enough to turn one on. */
 const catalogue = {
   compaction: feature(CompactionOptions, true),
+  delegation: feature(DelegationOptions, true),
+  frame: feature(z.strictObject({}), true),
+  goal: feature(GoalOptions, true),
   memory: feature(MemoryOptions, true),
   prompt_files: feature(z.strictObject({}), true),
   skills: feature(z.strictObject({}), true),

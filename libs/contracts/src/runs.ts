@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { allow, type Caller } from './caller.ts';
+import type { Lineage } from './delegation/children.ts';
+import { FrameRequest } from './delegation/frame.ts';
 import { Failure } from './errors.ts';
 import { ById, Timestamp } from './ids.ts';
 import { RunInput } from './messages.ts';
@@ -36,7 +38,11 @@ export function hasEnded({ status }: Pick<Run, 'status'>): boolean {
 export const WhenBusy = z.enum(['queue', 'steer', 'interrupt', 'reject']);
 export type WhenBusy = z.infer<typeof WhenBusy>;
 
-export const AgentWork = z.strictObject({ input: RunInput, when_busy: WhenBusy.default('queue') });
+export const AgentWork = z.strictObject({
+  input: RunInput,
+  when_busy: WhenBusy.default('queue'),
+  ...FrameRequest.shape,
+});
 export type AgentWork = z.infer<typeof AgentWork>;
 
 export const ToolWork = z.strictObject({
@@ -138,6 +144,9 @@ export interface RunOptions {
   approval?: { require_admin?: boolean; ttl_seconds?: number };
   /** The scheduler's row that is woken when the run parks or ends, and how many workflows lie above it. */
   launch?: { id: string; depth: number };
+  /** Set for a run that `delegate` started. */
+  parent?: Lineage;
+  frame?: FrameRequest;
 }
 
 export interface RunRequest {

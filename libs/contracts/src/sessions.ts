@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
-import { ById, Name, Timestamp } from './ids.ts';
+import { ById, Id, Name, Timestamp } from './ids.ts';
 import { Content } from './messages.ts';
 import { SessionPermissions } from './permissions/rules.ts';
 import { ModelRef, ReasoningEffort } from './providers.ts';
@@ -29,6 +29,7 @@ export const Session = z
     active_run_id: z.string().nullable(),
     last_seq: z.int(),
     forked_from: z.string().nullable(),
+    parent_id: z.string().nullable().describe('The session whose run delegated to this one.'),
     created_at: Timestamp,
     updated_at: Timestamp,
   })
@@ -76,7 +77,10 @@ export const listSessions = route({
   method: 'GET',
   path: '/v1/sessions',
   summary: 'List the caller’s sessions, newest first',
-  query: PageQuery.extend({ agent: Name.optional() }),
+  query: PageQuery.extend({
+    agent: Name.optional(),
+    parent_id: Id.optional().describe('Lists this session’s children, which are otherwise left out.'),
+  }),
   response: pageSchema(Session),
 });
 

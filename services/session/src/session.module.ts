@@ -6,6 +6,7 @@ import { documentController, TenancyModule } from '@tenon/tenancy';
 import { activityPart } from './activity/activity.part.ts';
 import { AgentsController } from './agents/agents.controller.ts';
 import { contextPart } from './context/context.part.ts';
+import { delegationPart } from './delegation/delegation.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
 import { Redaction } from './features/redaction.ts';
 import { filesPart } from './files/files.part.ts';
@@ -58,6 +59,7 @@ const parts = [
   mcpPart,
   memoryPart,
   schedulesPart,
+  delegationPart,
   contextPart,
   permissionsPart,
   core,

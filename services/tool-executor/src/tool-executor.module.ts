@@ -8,6 +8,8 @@ import { Checkpoints } from './checkpoints/checkpoints.ts';
 import { Commands } from './commands/commands.ts';
 import { IsolatedController } from './commands/isolated.controller.ts';
 import { TransferController } from './files/transfer.controller.ts';
+import { PatchesController } from './patches/patches.controller.ts';
+import { Patches } from './patches/patches.ts';
 import { WebController } from './web/web.controller.ts';
 import { Quota } from './workspaces/quota.ts';
 import { Resources } from './workspaces/resources.ts';
@@ -15,7 +17,25 @@ import { Volume } from './workspaces/volume.ts';
 import { WorkspacesController } from './workspaces/workspaces.controller.ts';
 
 @Module({
-  controllers: [CallsController, IsolatedController, TransferController, WebController, WorkspacesController],
-  providers: [CallsService, Journal, Volume, Checkpoints, Commands, Quota, Resources, Sandbox, Egress],
+  controllers: [
+    CallsController,
+    IsolatedController,
+    PatchesController,
+    TransferController,
+    WebController,
+    WorkspacesController,
+  ],
+  providers: [
+    CallsService,
+    Journal,
+    Volume,
+    Checkpoints,
+    Commands,
+    Patches,
+    Quota,
+    Resources,
+    Sandbox,
+    Egress,
+  ],
 })
 export class ToolExecutorModule {}

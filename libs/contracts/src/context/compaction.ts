@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Frame } from '../delegation/frame.ts';
 
 export const CompactionOptions = z.strictObject({
   threshold: z
@@ -31,6 +32,7 @@ export const Compacted = z.object({
     .string()
     .optional()
     .describe('The user’s latest message, when the cut fell inside the work on it.'),
+  frame: Frame.optional().describe('The task frame as it stood, which no summary may reword.'),
   trigger: z.enum(['auto', 'overflow', 'manual']),
   method: z.enum(['summary', 'excerpts']),
   fallback_reason: z.string().optional().describe('Why no model wrote the summary, or a part of it.'),

@@ -1,4 +1,5 @@
 import { type Compacted, estimateMessage, type Message } from '@tenon/contracts';
+import { describeFrame } from '../delegation/frame/frame.ts';
 import { type Standing, toMessages } from '../loop/history.ts';
 import type { HistoryEvent } from '../loop/run.ts';
 import { capResults, type ResultCaps } from './compaction/clip.ts';
@@ -10,10 +11,13 @@ export function conversationOf({ compacted, events }: Standing, caps?: ResultCap
 }
 
 /** A user turn, since many chat templates refuse a second system message. */
-function summaryTurn({ summary, request }: Compacted): Message {
+function summaryTurn({ summary, request, frame }: Compacted): Message {
   const text = `<earlier_conversation>\n${summary}\n</earlier_conversation>`;
-  const task = request && `\n\nYou are in the middle of working on this message of the user:\n${request}`;
-  return { role: 'user', parts: [{ type: 'text', text: text + (task ?? '') }] };
+  const task = request && `You are in the middle of working on this message of the user:\n${request}`;
+  return {
+    role: 'user',
+    parts: [{ type: 'text', text: [text, frame && describeFrame(frame), task].filter(Boolean).join('\n\n') }],
+  };
 }
 
 export function tokensOf(messages: readonly Message[]): number {

@@ -4,6 +4,7 @@ import type {
   Document,
   Failure,
   ModelAnswer,
+  ModelChoice,
   NewEvent,
   NewLiveEvent,
   PermissionMode,
@@ -80,6 +81,6 @@ export interface RunContext {
   emit(event: NewLiveEvent): void;
   /** Calls the session's model, streams its answer to clients, and records it. */
   answer(prompt: Prompt): Promise<ModelAnswer>;
-  /** Calls the session's model on the side. The run pays, but nothing is shown or recorded. */
-  consult(prompt: Prompt, purpose: string): Promise<ModelAnswer>;
+  /** Calls a model on the side, by default the session's. The run pays, but nothing is shown or recorded. */
+  consult(prompt: Prompt, purpose: string, choice?: Partial<ModelChoice>): Promise<ModelAnswer>;
 }

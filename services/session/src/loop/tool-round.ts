@@ -96,7 +96,7 @@ export class ToolRound {
 
   private async settle(call: ToolCall, outcome: ToolOutcome): Promise<void> {
     if ('wait' in outcome) {
-      this.waitingFor.push(outcome.wait);
+      this.waitingFor.push(...[outcome.wait].flat());
       return;
     }
     let result = outcome;

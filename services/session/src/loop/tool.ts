@@ -16,7 +16,7 @@ export interface ToolCall<Input = Record<string, unknown>> {
 }
 
 /** A tool that waits for something parks the run, and is asked through `recover` when that resumes. */
-export type ToolOutcome = ToolResult | { wait: WaitReason };
+export type ToolOutcome = ToolResult | { wait: WaitReason | WaitReason[] };
 
 export interface Tool {
   definition: ToolDefinition;

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { agents, type EventData, newId, type ToolResult } from '@tenon/contracts';
+import { agents, type EventData, newId, notFound, type ToolResult } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import type { Feature, Setup, Verdict } from '../loop/feature.ts';
@@ -97,14 +97,23 @@ export class Permissions implements Feature {
     const real = tool.judgedAs?.(call.input);
     const { name, input } = real ?? call;
     const reads = (real?.effect ?? tool.effect) === 'read' || tool.harmless === true;
-    const decision = decide(
-      {
-        modes: permission_mode ? [agent.mode, permission_mode] : [agent.mode],
-        allow: [...tenant.allow, ...agent.allow],
-        ask: [...tenant.ask, ...agent.ask],
-        deny: [...tenant.deny, ...agent.deny],
-      },
-      { name, input, reads, alwaysAsks: real?.alwaysAsks ?? tool.alwaysAsks },
+    const above = run.options.parent?.agents ?? [];
+    const binding = [
+      agent,
+      ...above.map((each) => (config.all(agents).get(each) ?? notFound('agent', each)).permissions),
+    ];
+    const decision = strictest(
+      binding.map(({ mode, allow, ask: asked, deny: denied }) =>
+        decide(
+          {
+            modes: permission_mode ? [mode, permission_mode] : [mode],
+            allow: [...tenant.allow, ...allow],
+            ask: [...tenant.ask, ...asked],
+            deny: [...tenant.deny, ...denied],
+          },
+          { name, input, reads, alwaysAsks: real?.alwaysAsks ?? tool.alwaysAsks },
+        ),
+      ),
     );
     const { require_admin = false, ttl_seconds } = run.options.approval ?? {};
     return {
@@ -112,11 +121,21 @@ export class Permissions implements Feature {
       reason: config.redact(decision.reason),
       name,
       config,
-      requiresAdmin: tenant.require_admin || agent.require_admin || require_admin,
+      requiresAdmin: [tenant, ...binding].some((each) => each.require_admin) || require_admin,
       ttlSeconds:
         ttl_seconds ?? agent.approval_ttl_seconds ?? tenant.approval_ttl_seconds ?? defaultTtlSeconds,
     };
   }
+}
+
+/** A child's call must pass the rules of each agent above it too, and a grant must cover every reason to ask. */
+function strictest(decisions: Decision[]): Decision {
+  const outcomes = ['allow', 'ask', 'deny'];
+  const worst = decisions.reduce((a, b) =>
+    outcomes.indexOf(b.outcome) > outcomes.indexOf(a.outcome) ? b : a,
+  );
+  const grants = new Set(decisions.flatMap(({ grant }) => grant ?? []));
+  return worst.grant ? { ...worst, grant: [...grants].join(', and ') } : worst;
 }
 
 interface CallApprovals {

@@ -7,9 +7,11 @@ import {
   noUsage,
   ownerOf,
   type Run,
+  type RunOptions,
   type RunRequest,
   type Scope,
   scopeOf,
+  TenonError,
   textOf,
   toParts,
   workerSignals,
@@ -43,7 +45,7 @@ export class RunsService {
         id: newId('run'),
         kind: 'tool' in work ? 'tool' : 'input' in work ? 'agent' : 'compaction',
         caller,
-        options: request.options ?? {},
+        options: { ...request.options, ...frameOption(work) },
         trace: currentTrace(),
         usage: noUsage,
       },
@@ -76,6 +78,17 @@ export class RunsService {
     if (events.length > 0) this.feed.wakeWorkers();
     return toRun(run);
   }
+}
+
+function frameOption(work: RunRequest['work']): Pick<RunOptions, 'frame'> {
+  if (!('input' in work) || 'tool' in work) return {};
+  const { goal, constraints, acceptance, when_busy } = work;
+  if (!goal && !constraints && !acceptance) return {};
+  if (when_busy !== 'steer') return { frame: { goal, constraints, acceptance } };
+  throw new TenonError(
+    'invalid_request',
+    'when_busy: goal, constraints and acceptance need a run of their own, so cannot steer.',
+  );
 }
 
 /** A direct tool call enters the history as the call that a model would have made. */

@@ -27,9 +27,14 @@ export class SessionsStore {
     return toSession(row ?? notFound('session', id));
   }
 
-  async list(scope: Scope, page: PageQuery & { agent?: string }): Promise<Page<Session>> {
+  async list(scope: Scope, page: PageQuery & { agent?: string; parent_id?: string }): Promise<Page<Session>> {
     const query = pageOf(page, 'id', 'desc');
-    const where = { ...query.where, owner: { in: [...scope.owners] }, agent: page.agent };
+    const where = {
+      ...query.where,
+      owner: { in: [...scope.owners] },
+      agent: page.agent,
+      parent_id: page.parent_id ?? null,
+    };
     const rows = await this.database.transaction(scope, (tx) => tx.session.findMany({ ...query, where }));
     return toPage(rows.map(toSession), page.limit, ({ id }) => id);
   }
@@ -85,6 +90,7 @@ export function toSession(row: SessionRow | Rows.Session): Session {
     active_run_id,
     last_seq,
     forked_from,
+    parent_id: row.parent_id,
     created_at: new Date(row.created_at).toISOString(),
     updated_at: new Date(row.updated_at).toISOString(),
   };

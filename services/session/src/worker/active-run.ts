@@ -6,6 +6,7 @@ import {
   cleanText,
   type Document,
   type ModelAnswer,
+  type ModelChoice,
   type ModelChunk,
   type ModelRequest,
   type NewEvent,
@@ -125,18 +126,24 @@ export class ActiveRun implements RunContext {
     }
   }
 
-  async consult(prompt: Prompt, purpose: string): Promise<ModelAnswer> {
-    const answer = await this.callRouter(prompt, undefined, purpose);
+  async consult(prompt: Prompt, purpose: string, choice?: Partial<ModelChoice>): Promise<ModelAnswer> {
+    const answer = await this.callRouter(prompt, undefined, purpose, choice);
     this.lease.spend(answer.usage);
     return answer;
   }
 
   /** The router retries the provider. The call is repeated here only if the router itself vanished. */
-  private callRouter(prompt: Prompt, live?: LiveAnswer, purpose?: string): Promise<ModelAnswer> {
+  private callRouter(
+    prompt: Prompt,
+    live?: LiveAnswer,
+    purpose?: string,
+    choice?: Partial<ModelChoice>,
+  ): Promise<ModelAnswer> {
     const request: ModelRequest = {
       caller: this.caller,
       config_version: this.config.version,
       model: this.session.model ?? this.agent.model ?? null,
+      ...choice,
       prompt: {
         reasoning_effort: (this.session.reasoning_effort as ReasoningEffort) ?? undefined,
         ...prompt,

@@ -1,16 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import {
-  agents,
-  type AgentSpec,
-  type Document,
-  hasCode,
-  matchesWildcard,
-  notFound,
-  TenonError,
-} from '@tenon/contracts';
+import { agents, type AgentSpec, type Document, hasCode, notFound, TenonError } from '@tenon/contracts';
 import { inSpan, log, toFailure } from '@tenon/runtime';
 import { ConfigsStore, DocumentsStore, type TenantConfig } from '@tenon/tenancy';
+import { asChild, commonPatterns } from '../delegation/children/rights.ts';
 import { Features } from '../features/features.ts';
 import { agentLoop } from '../loop/agent-loop.ts';
 import type { Outcome } from '../loop/run.ts';
@@ -63,7 +56,11 @@ export class RunDriver {
       );
     }
     const config = await this.configs.at(claim.run.tenant_id, claim.config_version);
-    const agent = await this.agentOf(claim, config);
+    const own = await this.agentOf(claim, config);
+    const { parent } = claim.run.options;
+    const agent = parent
+      ? asChild(own, parent, (name) => config.all(agents).get(name) ?? notFound('agent', name))
+      : own;
     lease.agentRevision = agent.revision;
     return new ActiveRun(lease, claim.session, config, agent, this.bus, this.feed);
   }
@@ -79,9 +76,7 @@ export class RunDriver {
 
 /** Any user can pin a revision, so an old one must not bring back a grant or a tool that an admin has taken away. */
 function withinRightsOf(latest: AgentSpec, old: Document<AgentSpec>): Document<AgentSpec> {
-  const coveredBy = (wider: string[]) => (pattern: string) =>
-    wider.some((other) => matchesWildcard(other, pattern));
-  const tools = [...old.tools.filter(coveredBy(latest.tools)), ...latest.tools.filter(coveredBy(old.tools))];
+  const tools = commonPatterns(old.tools, latest.tools);
   return { ...old, tools, sandbox: latest.sandbox };
 }
 

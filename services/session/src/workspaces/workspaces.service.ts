@@ -2,6 +2,7 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { Bus } from '@tenon/bus';
 import {
   attachResources,
+  branchWorkspace,
   copyWorkspace,
   type FileContents,
   leaveWorkspace,
@@ -50,20 +51,35 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
     await this.stopRemoving?.();
   }
 
-  /** A workspace is made at its first use, on any executor of the tenant's plane, and stays there. */
+  /**
+   * A workspace is made at its first use, on any executor of the tenant's plane, and stays there.
+   * A child's is a copy of its parent's, so one that touches no file costs none.
+   */
   async open(session: SessionRow, plane: Plane): Promise<OpenWorkspace> {
     const known = this.opened.get(session);
     if (known) return known;
     const name = nameOf(session);
+    const parent = await this.store.parentOf(session);
+    const source = parent && (await this.open(parent, plane));
     const row =
       (await this.store.find(name)) ??
-      (await this.create(name, plane, await this.bus.call(findExecutor, null, { plane })));
+      (await this.create(
+        name,
+        plane,
+        source?.at.address ?? (await this.bus.call(findExecutor, null, { plane })),
+      ));
     if (row.plane !== plane) {
       throw new TenonError(
         'conflict',
         'This workspace was made before the tenant’s tools moved. Use a new session or workspace.',
       );
     }
+    if (source)
+      await this.bus.call(
+        branchWorkspace,
+        { ...source.ref, to: row.id },
+        { ...source.at, timeoutMs: Infinity },
+      );
     const workspace = locate(name.tenant, row);
     this.opened.set(session, workspace);
     return workspace;

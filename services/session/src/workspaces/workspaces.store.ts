@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { Owner, Plane } from '@tenon/contracts';
+import { notFound, type Owner, type Plane } from '@tenon/contracts';
 import { Database, tenantOnly } from '@tenon/database';
+import type { SessionRow } from '../sessions/session-row.ts';
 
 export interface WorkspaceRow {
   id: string;
@@ -25,6 +26,14 @@ export class WorkspacesStore {
   /** Of two proposals for one name, the first wins, and both callers get it. */
   create({ tenant, owner, name }: WorkspaceName, proposed: WorkspaceRow): Promise<WorkspaceRow> {
     return this.database.call({ tenant, owners: [owner] }, 'open_workspace', { owner, name, proposed });
+  }
+
+  async parentOf({ tenant_id, owner, parent_id }: SessionRow): Promise<SessionRow | undefined> {
+    if (!parent_id) return undefined;
+    const row = await this.database.transaction({ tenant: tenant_id, owners: [owner] }, (tx) =>
+      tx.session.findFirst({ where: { id: parent_id } }),
+    );
+    return (row as SessionRow | null) ?? notFound('session', parent_id);
   }
 
   discarded(): Promise<(WorkspaceRow & { tenant_id: string })[]> {

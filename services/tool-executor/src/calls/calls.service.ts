@@ -39,15 +39,28 @@ export class CallsService {
       runWorkspaceTool({ call, workspace, commands: this.commands, signal: cancelled, emit });
     if (effect === 'read') return this.volume.open(call).then((workspace) => execute(workspace, signal));
 
+    // A command may still run in a full workspace, since that is how room is made.
+    return this.journalled(
+      call,
+      { repeatable: effect === 'idempotent', needsRoom: 'path' in call.input, signal },
+      execute,
+    );
+  }
+
+  /** Changes a workspace, after saving its checkpoint. */
+  journalled(
+    call: CallKey & Pick<ToolDispatch, 'session' | 'checkpoint'>,
+    { repeatable, needsRoom, signal }: { repeatable: boolean; needsRoom: boolean; signal: AbortSignal },
+    execute: (workspace: Workspace, cancelled: AbortSignal) => Promise<ToolResult>,
+  ): Promise<ToolResult> {
     return this.once(call, signal, async (cancelled) => {
       const workspace = await this.volume.open(call);
       if (call.checkpoint !== undefined) await this.checkpoints.save(call, call.checkpoint);
       if (!(await this.journal.begin(call))) {
         const earlier = await this.journal.resultOf(call);
-        if (earlier || effect === 'effect') return earlier ?? unknown;
+        if (earlier || !repeatable) return earlier ?? unknown;
       }
-      // A command may still run in a full workspace, since that is how room is made.
-      const refused = 'path' in call.input && (await this.quota.isFull(workspace));
+      const refused = needsRoom && (await this.quota.isFull(workspace));
       const result = refused ? this.quota.refusal : await execute(workspace, cancelled);
       this.quota.noteChange(workspace);
       return this.journal.end(call, result);

@@ -1,11 +1,15 @@
 import { join } from 'node:path';
-import { makeCommandFolder, type Sandbox } from '@tenon/sandbox';
+import { makeCommandFolder, type Mount, type Sandbox } from '@tenon/sandbox';
 import { visibleRoot } from '../workspaces/workspace.ts';
 
 /** Git knows this one without being given it. */
 export const emptyTree = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
-const timeoutMs = 25_000;
+interface RunOptions {
+  /** Further folders, by the variable that holds the path of each. */
+  mounts?: Record<string, Mount>;
+  timeoutMs?: number;
+}
 
 /** No .gitattributes of the workspace may change a file's bytes on the way in or out. */
 const prelude = `
@@ -37,10 +41,15 @@ git diff-tree -r --name-only "$current" "$target" | wc -l`;
 
 /** A git directory beside a workspace. Git handles a tenant's files, so it runs in the sandbox; only it sees the directory. */
 export class ShadowGit {
+  readonly directory: string;
+
   constructor(
     private readonly sandbox: Sandbox,
     private readonly folder: string,
-  ) {}
+    name: string = 'shadow',
+  ) {
+    this.directory = join(folder, name);
+  }
 
   /** Saves these files, and returns their tree's id. */
   snapshot(paths: string[]): Promise<string> {
@@ -61,16 +70,21 @@ export class ShadowGit {
   }
 
   /** Returns the last line of output. */
-  private async run(script: string, args: string[], paths: string[]): Promise<string> {
+  async run(
+    script: string,
+    args: string[],
+    paths: string[],
+    { mounts = {}, timeoutMs = 25_000 }: RunOptions = {},
+  ): Promise<string> {
     const workspace = { path: join(this.folder, 'workspace'), at: visibleRoot, writable: true };
-    const shadow = { path: join(this.folder, 'shadow'), at: '/shadow', writable: true };
+    const shadow = { path: this.directory, at: '/shadow', writable: true };
     await makeCommandFolder(shadow.path);
     let output = '';
     const { code, message } = await this.sandbox.run(
       {
         argv: ['bash', '-c', prelude + script, 'bash', ...args],
-        mounts: [workspace, shadow],
-        env: { GIT_DIR: shadow, GIT_WORK_TREE: workspace, LC_ALL: 'C' },
+        mounts: [workspace, shadow, ...Object.values(mounts)],
+        env: { ...mounts, GIT_DIR: shadow, GIT_WORK_TREE: workspace, LC_ALL: 'C' },
         files: { paths: paths.map((path) => `${path}\0`).join('') },
         timeoutMs,
         disk: 'unmetered',

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import type { Compacted, CompactionOptions } from '@tenon/contracts';
+import { frameOf } from '../../delegation/frame/frame.ts';
 import { Features } from '../../features/features.ts';
 import type { Setup } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
@@ -57,6 +58,7 @@ export class Compactor {
       ...summary,
       through_seq: cut.through_seq,
       request: cut.request && clip(cut.request, budget.request),
+      frame: frameOf(run.history),
       trigger: order.trigger,
       tokens_before: used,
       tokens_after: 0,
