@@ -3,6 +3,7 @@ import { allow } from './caller.ts';
 import { documentApi } from './documents.ts';
 import { AgentFeatures } from './features.ts';
 import { UserTokenOptions } from './identity/user-tokens.ts';
+import { JudgeModes } from './judge/settings.ts';
 import { AgentPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { isPlainGrant, SandboxGrants, sandboxSecretFields } from './sandbox/grants.ts';
@@ -25,6 +26,7 @@ export const AgentSpec = z.strictObject({
     })
     .prefault({}),
   user_tokens: UserTokenOptions.prefault({}),
+  judge: JudgeModes.optional().describe('Comes before the tenant’s `judge` settings.'),
   features: AgentFeatures.default({}),
 });
 export type AgentSpec = z.infer<typeof AgentSpec>;

@@ -32,6 +32,7 @@ export * from './delegation/index.ts';
 export * from './files/index.ts';
 export * from './functions/index.ts';
 export * from './identity/index.ts';
+export * from './judge/index.ts';
 export * from './lifecycle/index.ts';
 export * from './mcp/index.ts';
 export * from './memory/index.ts';

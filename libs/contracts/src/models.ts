@@ -83,6 +83,8 @@ export interface Passthrough {
 export interface PromptOptions {
   temperature?: number;
   top_p?: number;
+  /** Asks for this many of the likeliest first tokens. Anthropic's protocol has none. */
+  top_logprobs?: number;
   stop?: string[];
   tool_choice?: 'auto' | 'none' | 'required' | { name: string };
   parallel_tool_calls?: boolean;
@@ -151,6 +153,8 @@ export interface ModelAnswer {
   cut_off?: true;
   /** The stop sequence that ended the answer, if the provider names it. */
   stop_sequence?: string;
+  /** The likeliest first tokens, if they were asked for. */
+  first_token?: { token: string; logprob: number }[];
   /** Of the attempt that answered. */
   usage: Usage;
   /** What the caller should know, such as that images were left out. */

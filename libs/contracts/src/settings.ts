@@ -3,6 +3,7 @@ import { AuditSettings } from './audit.ts';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
 import { AllowedOrigins } from './identity/origins.ts';
+import { JudgeSettings } from './judge/settings.ts';
 import { MemorySettings } from './memory/settings.ts';
 import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
@@ -23,6 +24,7 @@ export const Settings = z
       .prefault({}),
     audit: AuditSettings.prefault({}),
     web: WebSettings.prefault({}),
+    judge: JudgeSettings.prefault({}),
     memory: MemorySettings.prefault({}),
     timezone: TimeZone.default('UTC').describe('For the memory archive, and for schedules that name none.'),
     memory_archive: z.boolean().default(false).describe('Sums up each day’s conversations at 04:00.'),
@@ -38,7 +40,7 @@ export const settingsKind: DocumentKind<Settings> = {
   kind: 'settings',
   noun: 'settings',
   schema: Settings,
-  secretFields: ['web.search.api_key'],
+  secretFields: ['web.search.api_key', 'judge.service.api_key'],
 };
 export const settingsName = 'tenant';
 

@@ -10,6 +10,7 @@ import { delegationPart } from './delegation/delegation.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
 import { Redaction } from './features/redaction.ts';
 import { filesPart } from './files/files.part.ts';
+import { judgePart } from './judge/judge.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { memoryPart } from './memory/memory.part.ts';
 import { permissionsPart } from './permissions/permissions.part.ts';
@@ -61,6 +62,7 @@ const parts = [
   schedulesPart,
   delegationPart,
   contextPart,
+  judgePart,
   permissionsPart,
   core,
 ];

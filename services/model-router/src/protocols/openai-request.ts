@@ -82,13 +82,20 @@ function options(prompt: PromptOptions, hasTools: boolean): Partial<OpenAI.ChatC
   const {
     temperature,
     top_p,
+    top_logprobs,
     stop,
     tool_choice: choice,
     parallel_tool_calls,
     response_format: format,
   } = prompt;
   const tool_choice = typeof choice === 'object' ? ({ type: 'function', function: choice } as const) : choice;
-  const own = { temperature, top_p, stop, ...(hasTools && { tool_choice, parallel_tool_calls }) };
+  const own = {
+    temperature,
+    top_p,
+    stop,
+    ...(top_logprobs && { logprobs: true, top_logprobs }),
+    ...(hasTools && { tool_choice, parallel_tool_calls }),
+  };
   if (format?.type !== 'json_schema') return { ...own, response_format: format };
   const { type, name = 'answer', ...schema } = format;
   return { ...own, response_format: { type, json_schema: { name, ...schema } } };

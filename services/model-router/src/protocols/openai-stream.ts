@@ -29,7 +29,13 @@ interface Delta {
 
 interface Chunk {
   error?: unknown;
-  choices?: { delta?: Delta | null; finish_reason?: string | null }[] | null;
+  choices?:
+    | {
+        delta?: Delta | null;
+        finish_reason?: string | null;
+        logprobs?: OpenAI.ChatCompletionChunk.Choice['logprobs'];
+      }[]
+    | null;
   usage?: (Partial<OpenAI.CompletionUsage> & { prompt_cache_hit_tokens?: number }) | null;
 }
 
@@ -43,6 +49,7 @@ export class OpenAiAssembler implements Assembler {
   private reasoning = '';
   private reasoningField?: string;
   private readonly calls: (StreamedCall & { index?: number | null })[] = [];
+  private firstToken?: Assembled['first_token'];
   private finishReason?: string;
   private sawEndMarker = false;
 
@@ -59,6 +66,7 @@ export class OpenAiAssembler implements Assembler {
     if (error) throw ProviderFailure.fromStream(error);
     const choice = choices?.[0];
     if (choice?.delta) this.addDelta(choice.delta);
+    this.firstToken ??= choice?.logprobs?.content?.[0]?.top_logprobs;
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
     // Some servers count as they go, and such a count is not final if the stream then breaks.
     if (usage && this.finishReason) this.reported = true;
@@ -80,7 +88,7 @@ export class OpenAiAssembler implements Assembler {
 
     if (this.calls.length > 0) return { parts, stop_reason: 'tool_calls', cut_off: cutOff || undefined };
     if (this.finishReason === 'content_filter') return { parts, stop_reason: 'refusal' };
-    return { parts, stop_reason: cutOff ? 'length' : 'end' };
+    return { parts, stop_reason: cutOff ? 'length' : 'end', first_token: this.firstToken };
   }
 
   private addDelta(delta: Delta): void {

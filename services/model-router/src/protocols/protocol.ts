@@ -35,7 +35,10 @@ export interface RequestTerms {
 }
 
 export type OutputChunk = Exclude<RelayChunk, { type: 'start' }>;
-export type Assembled = Pick<ModelAnswer, 'parts' | 'stop_reason' | 'cut_off' | 'stop_sequence'>;
+export type Assembled = Pick<
+  ModelAnswer,
+  'parts' | 'stop_reason' | 'cut_off' | 'stop_sequence' | 'first_token'
+>;
 
 /** Builds one answer from a provider's stream. Both methods throw a ProviderFailure. */
 export interface Assembler {

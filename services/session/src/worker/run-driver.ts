@@ -77,7 +77,7 @@ export class RunDriver {
 /** Any user can pin a revision, so an old one must not bring back a grant or a tool that an admin has taken away. */
 function withinRightsOf(latest: AgentSpec, old: Document<AgentSpec>): Document<AgentSpec> {
   const tools = commonPatterns(old.tools, latest.tools);
-  return { ...old, tools, sandbox: latest.sandbox };
+  return { ...old, tools, sandbox: latest.sandbox, judge: latest.judge };
 }
 
 function outcomeOf(error: unknown, lease: Lease): Outcome | undefined {

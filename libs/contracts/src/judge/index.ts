@@ -1,0 +1,3 @@
+export * from './decisions.ts';
+export * from './questions.ts';
+export * from './settings.ts';
