@@ -307,10 +307,10 @@ describe.concurrent('a child’s files', () => {
     expect(await tenon.sql('select from workspaces where tenant_id = $1', [id])).toHaveLength(1);
   });
 
-  test('change nothing when their patch no longer fits, and are out of other users’ reach', async ({
+  test('change nothing when their patch no longer fits, and are out of other sessions’ reach', async ({
     expect,
   }) => {
-    const { service, start, shell } = await family({
+    const { api, service, start, shell } = await family({
       go: steps(delegate('one', 'two', 'look'), relay),
       look: steps(call('read_file', { path: 'f' }), relay),
       '*': steps(({ input }) => exec(`echo ${input} | tee f > ${input}`), 'done'),
@@ -319,10 +319,10 @@ describe.concurrent('a child’s files', () => {
     const { output } = await start({ wait: true });
     expect(output).toMatch(/Task 3.*\n.*zero\s*$/);
     const [one, two] = patchIds(output);
-    const bob = service.as('bob');
-    expect((await bob.tool(await bob.session(), 'apply_patch', { run_id: one })).error.message).toMatch(
-      /no patch/,
-    );
+    for (const other of [api, service.as('bob')]) {
+      const { error } = await other.tool(await other.session(), 'apply_patch', { run_id: one });
+      expect(error.message).toMatch(/no patch/);
+    }
 
     expect((await shell.call('apply_patch', { run_id: one })).output).toMatch(/^Applied: 2 files changed/);
     const refused = await shell.call('apply_patch', { run_id: two });

@@ -26,7 +26,7 @@ export class ChildPatches {
   readonly tool: Tool = defineTool('apply_patch', delegationTools.apply_patch, {
     run: async ({ call_id, input: { run_id } }, run) => {
       const { signal, session } = run;
-      const patch = (await this.children.patchOf(run.scope, run_id)) ?? notFound('patch of the run', run_id);
+      const patch = (await this.children.patchOf(run, run_id)) ?? notFound('patch of the run', run_id);
       const checkpoint = run.history.find((event) => event.run_id === run.id)?.seq;
       const call = { session: session.id, call_id, checkpoint, base64: patch.toString('base64') };
       return whileUnavailable({ forMs: executorRestartMs, signal }, async () => {

@@ -41,8 +41,14 @@ export class ChildrenStore {
     );
   }
 
-  async patchOf(scope: Scope, run_id: string): Promise<Buffer | undefined> {
-    const row = await this.database.transaction(scope, (tx) => tx.childRun.findFirst({ where: { run_id } }));
-    return row?.patch ? Buffer.from(row.patch) : undefined;
+  /** Only from this session's children, or those of the one that it forks: others were made under other rules. */
+  patchOf({ scope, session }: RunContext, run_id: string): Promise<Buffer | undefined> {
+    return this.database.transaction(scope, async (tx) => {
+      const child = await tx.childRun.findFirst({ where: { run_id } });
+      if (!child?.patch) return undefined;
+      const session_id = { in: [session.id, session.forked_from ?? session.id] };
+      const isOwn = await tx.run.count({ where: { id: child.parent_run_id, session_id } });
+      return isOwn ? Buffer.from(child.patch) : undefined;
+    });
   }
 }

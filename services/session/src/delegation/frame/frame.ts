@@ -52,7 +52,7 @@ export function withTodo(frame: Frame, todo: TodoInput, saidByUser: string[]): F
   if (constraints.length > frameLimits.constraints)
     refuse(`constraints: a frame holds ${frameLimits.constraints} at most.`);
   const said = saidByUser.map(squeezed);
-  for (const quote of constraints.slice(frame.constraints.length)) {
+  for (const quote of constraints.filter((each) => !frame.constraints.includes(each))) {
     if (!said.some((text) => text.includes(squeezed(quote))))
       refuse(`constraints: the user did not write ${JSON.stringify(quote)}. Quote their exact words.`);
   }
