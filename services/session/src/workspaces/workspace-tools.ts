@@ -61,7 +61,7 @@ export class WorkspaceTools implements Feature {
       call_id,
       name,
       input,
-      checkpoint: changesFiles(name) ? run.history.find((event) => event.run_id === run.id)?.seq : undefined,
+      checkpoint: changesFiles(name) ? checkpointOf(run) : undefined,
       grants: name === 'exec' ? grantsOf(run) : undefined,
     };
     const redactor = new Redactor(run.config.redacted);
@@ -89,6 +89,11 @@ export class WorkspaceTools implements Feature {
       return { status: 'unknown', output: `${error.message} Whether this call ran is unknown.` };
     }
   }
+}
+
+/** A child's copy goes when its task ends, so there is nothing to rewind. */
+export function checkpointOf({ id, history, options }: RunContext): number | undefined {
+  return options.parent ? undefined : history.find((event) => event.run_id === id)?.seq;
 }
 
 function changesFiles(name: WorkspaceToolName): boolean {

@@ -13,6 +13,7 @@ import { whileUnavailable } from '@tenon/runtime';
 import type { RunContext } from '../../loop/run.ts';
 import { defineTool, type Tool } from '../../loop/tool.ts';
 import { ownWorkspace } from '../../sessions/session-row.ts';
+import { checkpointOf } from '../../workspaces/workspace-tools.ts';
 import { locate, WorkspacesService } from '../../workspaces/workspaces.service.ts';
 import { WorkspacesStore } from '../../workspaces/workspaces.store.ts';
 import { type Child, ChildrenStore } from './children.store.ts';
@@ -27,7 +28,7 @@ export class ChildPatches {
     run: async ({ call_id, input: { run_id } }, run) => {
       const { signal, session } = run;
       const patch = (await this.children.patchOf(run, run_id)) ?? notFound('patch of the run', run_id);
-      const checkpoint = run.history.find((event) => event.run_id === run.id)?.seq;
+      const checkpoint = checkpointOf(run);
       const call = { session: session.id, call_id, checkpoint, base64: patch.toString('base64') };
       return whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
         const { ref, at } = await this.workspaces.open(session, run.config.plane);
