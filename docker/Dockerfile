@@ -1,27 +1,45 @@
+# Two images, from the repository's root:
+#   docker build -f docker/Dockerfile --target service .   every service, and the charts' Jobs
+#   docker build -f docker/Dockerfile --target tools .     the same, with the programs that agents expect
+
+# Node 24 on Debian, with a user 1000.
 ARG BASE=node:24-slim
+# For builders that cannot name a target.
+ARG TARGET=service
 
 FROM ${BASE} AS build
-WORKDIR /opt/tenon
+WORKDIR /src
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts
+RUN npm ci --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
 COPY . .
-RUN npm run build && npm prune --omit=dev --omit=peer --ignore-scripts
+# The image holds what the npm package holds.
+RUN npm run build && tar --extract --directory / --file "$(npm pack --silent --ignore-scripts)"
 
-FROM ${BASE}
+# Tenon's own code goes on last, so that a new release shares every other layer with the one before.
+FROM ${BASE} AS runtime
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git nats-server perl \
   && rm -rf /var/lib/apt/lists/* \
-  && install --directory --owner=node --mode=700 /var/lib/tenon
+  && install --directory --owner=1000 --group=1000 --mode=700 /var/lib/tenon \
+  && ln -s /opt/tenon/bin/tenon.js /usr/local/bin/tenon
 WORKDIR /opt/tenon
-COPY --from=build /opt/tenon/package.json ./
-COPY --from=build /opt/tenon/node_modules node_modules
-COPY --from=build /opt/tenon/bin bin
-COPY --from=build /opt/tenon/dist dist
-COPY --from=build /opt/tenon/prisma prisma
-COPY --from=build /opt/tenon/libs/sandbox/launcher libs/sandbox/launcher
-RUN ln -s /opt/tenon/bin/tenon.js /usr/local/bin/tenon
+COPY package.json package-lock.json ./
+RUN npm ci --omit=dev --omit=peer --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
 ENV TENON_HOME=/var/lib/tenon TENON_SANDBOX_BIN=/usr/bin
-USER 1000:1000
 EXPOSE 7700
 ENTRYPOINT ["tenon"]
 CMD ["up"]
+
+FROM runtime AS tools
+RUN apt-get update \
+  && apt-get install --yes --no-install-recommends \
+    curl jq kubernetes-client python-is-python3 python3-venv ripgrep unzip \
+  && rm -rf /var/lib/apt/lists/*
+COPY --from=build /package ./
+USER 1000:1000
+
+FROM runtime AS service
+COPY --from=build /package ./
+USER 1000:1000
+
+FROM ${TARGET}
