@@ -4,6 +4,7 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     include: ['{libs,services,e2e}/**/*.test.ts'],
+    exclude: ['**/node_modules', 'e2e/cluster/installed'],
     globalSetup: 'libs/testing/src/global-setup.ts',
     testTimeout: 90_000,
     hookTimeout: 120_000,

@@ -120,6 +120,10 @@ const tasks = {
     installChromium();
     return run(tool('vitest'), ['run', ...args]);
   },
+  'test:cluster': async () => {
+    const { runnerImport } = await import('vite');
+    await runnerImport(join(root, 'e2e/cluster/installed/run.ts'), { resolve: { tsconfigPaths: true } });
+  },
   bench: async () => {
     installChromium();
     runQuietly(tool('rolldown'), ['--config', 'e2e/bench/rolldown.config.ts'], { cwd: root });

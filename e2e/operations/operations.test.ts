@@ -4,18 +4,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { packageRoot, pause } from '@tenon/runtime';
-import { fromDebian } from '@tenon/servers';
 import { Api, gate, steps, useTenon } from '@tenon/testing';
 import getPort from 'get-port';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { promtoolProgram } from './promtool.ts';
 
-const promtoolProgram = fromDebian({
-  name: 'promtool',
-  deb: 'prometheus',
-  file: 'usr/bin/promtool',
-  otherwise: 'It comes with Prometheus.',
-});
 const opsPort = await getPort({ host: '127.0.0.1' });
 const tenon = useTenon({ variables: { TENON_OPS_PORT: String(opsPort) } });
 
@@ -33,7 +27,7 @@ async function sample(start, port = opsPort) {
 }
 
 function promtool(args, input) {
-  const { status, stdout, stderr } = spawnSync(promtoolProgram, args, { input, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(promtoolProgram(), args, { input, encoding: 'utf8' });
   return { status, printed: stdout + stderr };
 }
 
