@@ -49,19 +49,5 @@ create or replace trigger config_changed after insert or update or delete on doc
 create or replace trigger config_changed after insert or update or delete on secrets
   for each row execute function count_config_change();
 
--- Deletes what an owner has in every table with an `owner` column, so that a new table is covered too.
-create or replace function erase_owner(p_owner text) returns void language plpgsql as $$
-declare
-  target regclass;
-begin
-  for target in
-    select c.oid from pg_class c join pg_attribute a on a.attrelid = c.oid and a.attname = 'owner'
-    where c.relnamespace = current_schema()::regnamespace and c.relkind in ('r', 'p') and not c.relispartition
-    order by c.oid
-  loop
-    execute format('delete from %s where owner = $1', target) using p_owner;
-  end loop;
-end $$;
-
 create or replace function config_version() returns int language sql stable
   return (select config_version from tenants where id = app_tenant());

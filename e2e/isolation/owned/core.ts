@@ -17,7 +17,7 @@ export const owned: OwnedFixture = async ({ tenant: { admin, model }, user }) =>
     '/v1/sessions': { id: session, of: 'user', bodies },
     '/v1/runs': { id: run.id, of: 'user' },
     '/v1/keys': { id: (await admin.post('/v1/keys', { role: 'service' })).id, of: 'tenant' },
-    '/v1/agents': { id: 'private', of: 'tenant' },
+    '/v1/agents': { id: 'private', of: 'tenant', params: { revision: '1' } },
     '/v1/providers': { id: 'private', of: 'tenant' },
     '/v1/secrets': { id: 'private', of: 'tenant' },
     '/v1/users': { id: 'private', of: 'tenant' },

@@ -3,19 +3,37 @@ import type { Rows } from '@tenon/database';
 
 export type Link = { seq: number; mac: string };
 
-/** One tenant's audit chain. Its key comes from the master key, which the database never sees. */
+export interface Sealed extends Link {
+  text: string;
+  redaction: string | null;
+}
+
+/** One tenant's audit chain. Its key comes from the tenant's data key, which the database never sees unwrapped. */
 export class AuditChain {
   readonly #key: Buffer;
 
   constructor(
     private readonly tenant: string,
     dataKey: { derive(purpose: string): Buffer },
+    /** The id that the chain began under, if the tenant was imported. */
+    private readonly origin: string = tenant,
   ) {
     this.#key = dataKey.derive('audit chain');
   }
 
   next(previous: Link, text: string): Link {
     return { seq: previous.seq + 1, mac: this.sign('entry', previous.seq, previous.mac, text) };
+  }
+
+  /** Stands in for a MAC whose text has been erased. The MAC stays, so later links and the head do not change. */
+  redaction({ seq, mac }: Link, text: string): string {
+    return this.sign('redaction', seq, mac, text);
+  }
+
+  follows(previous: Link, entry: Sealed): boolean {
+    if (entry.seq !== previous.seq + 1) return false;
+    if (entry.redaction !== null) return this.redaction(entry, entry.text) === entry.redaction;
+    return this.next(previous, entry.text).mac === entry.mac;
   }
 
   /** Made with the tenant, so that a missing head always means tampering. */
@@ -41,7 +59,7 @@ export class AuditChain {
 
   private sign(...fields: (string | number)[]): string {
     return createHmac('sha256', this.#key)
-      .update(JSON.stringify([this.tenant, ...fields]))
+      .update(JSON.stringify([this.origin, ...fields]))
       .digest('hex');
   }
 }

@@ -4,6 +4,7 @@ import { documentApi } from './documents.ts';
 import { AgentFeatures } from './features.ts';
 import { UserTokenOptions } from './identity/user-tokens.ts';
 import { JudgeModes } from './judge/settings.ts';
+import { OutputSchema } from './lifecycle/output-schema.ts';
 import { AgentPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
 import { isPlainGrant, SandboxGrants, sandboxSecretFields } from './sandbox/grants.ts';
@@ -17,6 +18,7 @@ export const AgentSpec = z.strictObject({
     .max(500)
     .default(['*'])
     .describe('Tool names, in which * stands for any text.'),
+  output_schema: OutputSchema.optional(),
   permissions: AgentPermissions.prefault({}),
   sandbox: SandboxGrants.prefault({}),
   limits: z

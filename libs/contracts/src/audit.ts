@@ -35,10 +35,6 @@ export const listAudit = route({
   response: pageSchema(AuditEntry),
 });
 
-export const AuditSettings = z.strictObject({
-  retention_days: z.int().min(1).max(36_500).nullable().default(null),
-});
-
 export const AuditVerdict = z.object({
   valid: z.boolean(),
   sealed_through: z.int(),

@@ -57,7 +57,7 @@ const stored = {
   'file.sent': FileRef.extend({ call_id: z.string() }),
   'run.started': z.object({}),
   'run.waiting': z.object({ waiting_for: z.array(WaitReason) }),
-  'run.completed': z.object({ output: z.string(), usage: Usage }),
+  'run.completed': z.object({ output: z.string(), output_json: z.unknown().optional(), usage: Usage }),
   'run.failed': z.object({ error: Failure, usage: Usage }),
   'run.cancelled': z.object({ usage: Usage }),
 };

@@ -15,6 +15,8 @@ export interface RouteSpec {
   body?: z.ZodType;
   /** Media types of a body that is not JSON. It is passed on as `RouteRequest.upload`. */
   accepts?: readonly string[];
+  /** The body is left unread, for its responder to stream. It has no limit. */
+  streamsBody?: true;
   /** A lower limit than the usual, at which the gateway stops reading the body. */
   bodyBytes?: number;
   /** Without one, the answer is 204. */
@@ -25,7 +27,13 @@ export interface RouteSpec {
   produces?: readonly string[];
   /** 200 unless given. The handler of an `upsert` says whether it created (201) or replaced (200). */
   status?: 201 | 202 | 'upsert';
-  headers?: readonly ('Idempotency-Key' | 'If-Match' | 'Last-Event-ID' | 'X-Tenon-Session')[];
+  headers?: readonly (
+    | 'Idempotency-Key'
+    | 'If-Match'
+    | 'Last-Event-ID'
+    | 'X-Tenon-Session'
+    | 'X-Tenon-Passphrase'
+  )[];
 }
 
 type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;

@@ -4,6 +4,7 @@ import type { Lineage } from './delegation/children.ts';
 import { FrameRequest } from './delegation/frame.ts';
 import { Failure } from './errors.ts';
 import { ById, Timestamp } from './ids.ts';
+import { OutputSchema } from './lifecycle/output-schema.ts';
 import { RunInput } from './messages.ts';
 import { Usage } from './models.ts';
 import { type Job, procedure, type Topic } from './procedure.ts';
@@ -20,7 +21,7 @@ export const Run = z
     status: z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']),
     waiting_for: z.array(WaitReason),
     output: z.string().nullable().describe('The final text.'),
-    output_json: z.unknown(),
+    output_json: z.unknown().describe('The final text as JSON, if the run has an output_schema.'),
     error: Failure.nullable(),
     usage: Usage,
     agent_revision: z.int().nullable(),
@@ -40,6 +41,7 @@ export type WhenBusy = z.infer<typeof WhenBusy>;
 
 export const AgentWork = z.strictObject({
   input: RunInput,
+  output_schema: OutputSchema.optional(),
   when_busy: WhenBusy.default('queue'),
   ...FrameRequest.shape,
 });
@@ -139,6 +141,7 @@ export const cancelRun = route({
 export interface RunOptions {
   /** Nobody is there to ask, so a call that needs an approval is denied. */
   unattended?: boolean;
+  output_schema?: OutputSchema;
   /** Stores an MCP server's own result beside the one for a model. */
   keep_raw?: boolean;
   approval?: { require_admin?: boolean; ttl_seconds?: number };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from './caller.ts';
 import { ById, Id, Name, Timestamp } from './ids.ts';
+import { MetadataFilter } from './lifecycle/metadata-filter.ts';
 import { Content } from './messages.ts';
 import { SessionPermissions } from './permissions/rules.ts';
 import { ModelRef, ReasoningEffort } from './providers.ts';
@@ -80,7 +81,8 @@ export const listSessions = route({
   query: PageQuery.extend({
     agent: Name.optional(),
     parent_id: Id.optional().describe('Lists this session’s children, which are otherwise left out.'),
-  }),
+    metadata: MetadataFilter.optional(),
+  }).loose(),
   response: pageSchema(Session),
 });
 
@@ -99,6 +101,7 @@ export const updateSession = route({
   summary: 'Change a session; null clears a field',
   body: z.strictObject({
     title: Title.nullish(),
+    revision: z.int32().min(1).nullish().describe('Pins a revision of the agent.'),
     model: ModelRef.nullish(),
     reasoning_effort: ReasoningEffort.nullish(),
     permissions: SessionPermissions.nullish(),

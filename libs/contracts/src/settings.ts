@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { AuditSettings } from './audit.ts';
 import { allow } from './caller.ts';
 import type { DocumentKind } from './documents.ts';
 import { AllowedOrigins } from './identity/origins.ts';
 import { JudgeSettings } from './judge/settings.ts';
+import { Retention } from './lifecycle/retention.ts';
 import { MemorySettings } from './memory/settings.ts';
 import { TenantPermissions } from './permissions/rules.ts';
 import { ModelRef } from './providers.ts';
@@ -22,7 +22,9 @@ export const Settings = z
         judge: ModelRef.nullable().default(null),
       })
       .prefault({}),
-    audit: AuditSettings.prefault({}),
+    sessions: Retention.prefault({}).describe('Counted from a session’s last change.'),
+    files: Retention.prefault({}),
+    audit: Retention.prefault({}),
     web: WebSettings.prefault({}),
     judge: JudgeSettings.prefault({}),
     memory: MemorySettings.prefault({}),

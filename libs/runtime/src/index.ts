@@ -7,4 +7,5 @@ export * from './package-root.ts';
 export * from './service.ts';
 export * from './telemetry.ts';
 export * from './timers.ts';
+export * from './turns.ts';
 export * from './part.ts';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { notFound } from '@tenon/contracts';
-import { Database, tenantOnly } from '@tenon/database';
+import { Database, type Rows, tenantOnly } from '@tenon/database';
 import { Environment } from '@tenon/runtime';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
@@ -46,14 +46,21 @@ export class ConfigsStore {
     return this.at(tenant, version ?? notFound('tenant', tenant));
   }
 
+  of(tenant: Rows.Tenant, documents: Rows.Document[], secrets: Rows.Secret[]): TenantConfig {
+    const mayUsePool = this.pool.has('*') || this.pool.has(tenant.code);
+    return new TenantConfig(tenant, documents, secrets, this.keyring.unwrap(tenant), mayUsePool);
+  }
+
+  forget(tenant: string): void {
+    this.cache.delete(tenant);
+  }
+
   private load(id: string): Promise<TenantConfig> {
     return this.database.transaction(tenantOnly(id), async (tx) => {
       // The version is read first: should a change land in between, it is too old rather than too new.
       const tenant = (await tx.tenant.findFirst()) ?? notFound('tenant', id);
       const documents = await tx.document.findMany({ orderBy: { name: 'asc' } });
-      const secrets = await tx.secret.findMany();
-      const mayUsePool = this.pool.has('*') || this.pool.has(tenant.code);
-      return new TenantConfig(tenant, documents, secrets, this.keyring.unwrap(tenant), mayUsePool);
+      return this.of(tenant, documents, await tx.secret.findMany());
     });
   }
 }

@@ -1,4 +1,6 @@
-import { Global, Module } from '@nestjs/common';
+import { Global, Module, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import { tenantErased } from '@tenon/contracts';
 import { Database } from '@tenon/database';
 import { ConfigsStore } from './configs.store.ts';
 import { DocumentsStore } from './documents.store.ts';
@@ -12,4 +14,14 @@ const providers = [Database, Keyring, ConfigsStore, DocumentsStore, SecretsStore
 /** What every control-plane service imports. */
 @Global()
 @Module({ providers, exports: providers })
-export class TenancyModule {}
+export class TenancyModule implements OnModuleInit {
+  constructor(
+    private readonly configs: ConfigsStore,
+    private readonly bus: Bus,
+  ) {}
+
+  /** A configuration holds secrets. No later tenant has the same id, so a missed broadcast exposes nothing. */
+  onModuleInit(): void {
+    this.bus.subscribe(tenantErased, ({ tenant }) => this.configs.forget(tenant));
+  }
+}

@@ -19,6 +19,8 @@ const shortestRedacted = 6;
 /** All of one tenant's configuration at one version. It never changes. */
 export class TenantConfig {
   readonly id: string;
+  /** The id that an imported tenant first had. */
+  readonly originId: string;
   readonly code: string;
   readonly version: number;
   /** Grows with each change to a skill or a prompt file. 0 if there has never been one. */
@@ -40,6 +42,7 @@ export class TenantConfig {
     mayUsePool: boolean,
   ) {
     this.id = row.id;
+    this.originId = row.origin_id ?? row.id;
     this.code = row.code;
     this.version = row.config_version;
     this.guidanceVersion = row.guidance_version;

@@ -11,15 +11,7 @@ import {
   User,
   type UserSpec,
 } from '@tenon/contracts';
-import {
-  acrossOwners,
-  callIn,
-  Database,
-  pageOf,
-  type Rows,
-  tenantOnly,
-  type Transaction,
-} from '@tenon/database';
+import { Database, pageOf, type Rows, tenantOnly, type Transaction } from '@tenon/database';
 
 @Injectable()
 export class UsersStore {
@@ -73,15 +65,6 @@ export class UsersStore {
       tx.user.findMany({ ...query, where }),
     );
     return toPage(rows.map(toUser), page.limit, ({ id }) => id);
-  }
-
-  erase(caller: Caller, id: string): Promise<void> {
-    return this.database.transaction(acrossOwners(caller.tenant), async (tx) => {
-      const { count } = await tx.user.deleteMany({ where: { id } });
-      if (count === 0) notFound('user', id);
-      await callIn(tx, 'erase_owner', { owner: `user:${id}` });
-      await audit(tx, caller, 'user.erase', id);
-    });
   }
 }
 

@@ -17,6 +17,8 @@ import { OffersController } from './providers/offers.controller.ts';
 import { OffersStore } from './providers/offers.store.ts';
 import { ProvidersController } from './providers/providers.controller.ts';
 import { BudgetsStore } from './usage/budgets.store.ts';
+import { ChargebackController } from './usage/chargeback.controller.ts';
+import { ChargebackStore } from './usage/chargeback.store.ts';
 import { Ledger } from './usage/ledger.ts';
 import { ModelCallsController } from './usage/model-calls.controller.ts';
 import { ModelCallsStore } from './usage/model-calls.store.ts';
@@ -28,6 +30,7 @@ import { UsageController } from './usage/usage.controller.ts';
   controllers: [
     CallsController,
     CatalogueController,
+    ChargebackController,
     ModelCallsController,
     OffersController,
     ProvidersController,
@@ -38,6 +41,7 @@ import { UsageController } from './usage/usage.controller.ts';
     Attempts,
     BudgetsStore,
     Catalogues,
+    ChargebackStore,
     ChatService,
     CoolDowns,
     Egress,

@@ -5,6 +5,7 @@ import { joinParts } from '@tenon/runtime';
 import { documentController, TenancyModule } from '@tenon/tenancy';
 import { activityPart } from './activity/activity.part.ts';
 import { AgentsController } from './agents/agents.controller.ts';
+import { revisionsPart } from './agents/revisions.part.ts';
 import { contextPart } from './context/context.part.ts';
 import { delegationPart } from './delegation/delegation.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
@@ -14,6 +15,7 @@ import { judgePart } from './judge/judge.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { memoryPart } from './memory/memory.part.ts';
 import { permissionsPart } from './permissions/permissions.part.ts';
+import { retentionPart } from './retention/retention.part.ts';
 import { Feed } from './runs/feed.ts';
 import { RunsController } from './runs/runs.controller.ts';
 import { RunsService } from './runs/runs.service.ts';
@@ -22,6 +24,7 @@ import { schedulesPart } from './schedules/schedules.part.ts';
 import { SessionsController } from './sessions/sessions.controller.ts';
 import { SessionsService } from './sessions/sessions.service.ts';
 import { SessionsStore } from './sessions/sessions.store.ts';
+import { structuredPart } from './structured/structured.part.ts';
 import { webPart } from './web/web.part.ts';
 import { LeasesStore } from './worker/leases.store.ts';
 import { RunDriver } from './worker/run-driver.ts';
@@ -64,6 +67,9 @@ const parts = [
   contextPart,
   judgePart,
   permissionsPart,
+  retentionPart,
+  revisionsPart,
+  structuredPart,
   core,
 ];
 

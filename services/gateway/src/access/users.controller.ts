@@ -2,7 +2,6 @@ import { Controller } from '@nestjs/common';
 import { Bus, Handle } from '@tenon/bus';
 import {
   accessChanged,
-  deleteUser,
   getUser,
   type InputOf,
   listUsers,
@@ -37,12 +36,6 @@ export class UsersController {
   @Handle(listUsers)
   list({ caller, query }: InputOf<typeof listUsers>): Reply<typeof listUsers> {
     return this.users.list(caller.tenant, query);
-  }
-
-  @Handle(deleteUser)
-  async delete({ caller, params }: InputOf<typeof deleteUser>): Reply<typeof deleteUser> {
-    await this.users.erase(caller, params.id);
-    this.bus.publish(accessChanged, { tenant: caller.tenant });
   }
 
   @Handle(whoAmI)

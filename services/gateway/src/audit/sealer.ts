@@ -2,10 +2,14 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { anchorOf, AuditChain, type Link } from '@tenon/audit';
 import type { AuditVerdict } from '@tenon/contracts';
 import { log, repeat } from '@tenon/runtime';
-import { ConfigsStore } from '@tenon/tenancy';
+import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { ChainStore } from './chain.store.ts';
 
 const dayMs = 24 * 60 * 60 * 1000;
+
+function chainOf({ id, dataKey, originId }: TenantConfig): AuditChain {
+  return new AuditChain(id, dataKey, originId);
+}
 
 /** Chains audit entries a moment after they are written, so that no run waits for a tenant-wide lock. */
 @Injectable()
@@ -29,7 +33,7 @@ export class Sealer implements OnModuleInit, OnModuleDestroy {
   }
 
   async verify(tenant: string): Promise<AuditVerdict> {
-    const chain = new AuditChain(tenant, (await this.configs.latest(tenant)).dataKey);
+    const chain = chainOf(await this.configs.latest(tenant));
     for (let link: Link | undefined; ;) {
       const { head, entries, unsealed } = await this.store.read(tenant, link?.seq);
       const verdict = (problem?: string): AuditVerdict => ({
@@ -44,14 +48,20 @@ export class Sealer implements OnModuleInit, OnModuleDestroy {
       // At the start, or when retention has overtaken this walk.
       if (!link || link.seq < head.anchor_seq) link = anchorOf(head);
       for (const entry of entries) {
-        link = chain.next(link, entry.text);
-        if (link.seq !== entry.seq) return verdict(`Entry ${link.seq} has been removed.`);
-        if (link.mac !== entry.mac) return verdict(`Entry ${link.seq} has been changed.`);
+        if (entry.seq !== link.seq + 1) return verdict(`Entry ${link.seq + 1} has been removed.`);
+        if (!chain.follows(link, entry)) return verdict(`Entry ${entry.seq} has been changed.`);
+        link = entry;
       }
       if (link.seq === head.seq && link.mac === head.mac) return verdict();
       if (entries.length === 0)
         return verdict(`The chain ends at entry ${link.seq}, but its head says ${head.seq}.`);
     }
+  }
+
+  async redact(tenant: string, user: string): Promise<void> {
+    const chain = chainOf(await this.configs.latest(tenant));
+    for (let after: string | undefined = ''; after !== undefined;)
+      after = await this.store.redact(tenant, chain, user, after);
   }
 
   private async tend(tenants: string[]): Promise<void> {
@@ -62,10 +72,10 @@ export class Sealer implements OnModuleInit, OnModuleDestroy {
   }
 
   private async tendOne(tenant: string): Promise<void> {
-    const { dataKey, settings } = await this.configs.latest(tenant);
-    const chain = new AuditChain(tenant, dataKey);
+    const config = await this.configs.latest(tenant);
+    const chain = chainOf(config);
     while (await this.store.seal(tenant, chain));
-    const days = settings.audit.retention_days;
+    const days = config.settings.audit.retention_days;
     while (days !== null && (await this.store.prune(tenant, chain, new Date(Date.now() - days * dayMs))));
   }
 }

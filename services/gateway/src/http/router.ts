@@ -47,7 +47,13 @@ export class Router implements OnModuleInit {
         });
       }
     }
-    for (const route of allRoutes) this.mount(fastify, route, local.get(route));
+    const streaming = allRoutes.filter(({ streamsBody }) => streamsBody);
+    for (const route of allRoutes) if (!route.streamsBody) this.mount(fastify, route, local.get(route));
+    void fastify.register(async (unparsed) => {
+      unparsed.removeAllContentTypeParsers();
+      unparsed.addContentTypeParser('*', (_request, _body, done) => done(null));
+      for (const route of streaming) this.mount(unparsed, route, local.get(route));
+    });
   }
 
   private mount(

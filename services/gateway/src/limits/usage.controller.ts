@@ -1,8 +1,12 @@
 import { Controller } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
+  Charge,
+  type Chargeback,
+  getChargeback,
   getTenantUsage,
   getUsage,
+  groupsOf,
   type InputOf,
   type UsageQuery,
   type UsageReport,
@@ -17,7 +21,7 @@ export class UsageController {
 
   @Respond(getUsage)
   async report(input: InputOf<typeof getUsage>, exchange: Exchange): Promise<UsageReport | undefined> {
-    return answer(await this.bus.call(getUsage, input), input.query, exchange);
+    return answer(await this.bus.call(getUsage, input), input.query, columnsOf(input.query), exchange);
   }
 
   @Respond(getTenantUsage)
@@ -25,21 +29,40 @@ export class UsageController {
     input: InputOf<typeof getTenantUsage>,
     exchange: Exchange,
   ): Promise<UsageReport | undefined> {
-    return answer(await this.bus.call(getTenantUsage, input), input.query, exchange);
+    return answer(await this.bus.call(getTenantUsage, input), input.query, columnsOf(input.query), exchange);
+  }
+
+  @Respond(getChargeback)
+  async chargeBack(
+    input: InputOf<typeof getChargeback>,
+    exchange: Exchange,
+  ): Promise<Chargeback | undefined> {
+    const columns = [...groupsOf(input.query), ...Object.keys(Charge.shape)];
+    return answer(
+      await this.bus.call(getChargeback, input, { timeoutMs: 300_000 }),
+      input.query,
+      columns,
+      exchange,
+    );
   }
 }
 
-async function answer(
-  report: UsageReport,
-  query: UsageQuery,
+function columnsOf({ group_by }: UsageQuery): string[] {
+  return [group_by, ...Object.keys(UsageTotal.shape)];
+}
+
+async function answer<Report extends { data: Record<string, unknown>[] }>(
+  report: Report,
+  query: Pick<UsageQuery, 'format'>,
+  columns: string[],
   { request, reply }: Exchange,
-): Promise<UsageReport | undefined> {
+): Promise<Report | undefined> {
   const wantsCsv = query.format ? query.format === 'csv' : request.headers.accept?.includes('text/csv');
   if (!wantsCsv) return report;
   const { stringify } = await import('csv-stringify/sync');
-  const csv = stringify(report.data, {
-    columns: [query.group_by, ...Object.keys(UsageTotal.shape)],
-    header: true,
+  // By position, since the library would take the dot in a label's name for a path.
+  const rows = [columns, ...report.data.map((row) => columns.map((column) => row[column]))];
+  const csv = stringify(rows, {
     // Without the mark, Excel reads UTF-8 in the machine's own code page.
     bom: true,
     record_delimiter: 'windows',

@@ -134,6 +134,7 @@ function toRecord(
     id,
     provider: target.provider.name,
     model: target.ref,
+    operator_paid: target.offered,
     user_id: caller.user,
     key_id: caller.key,
     ...origin,

@@ -2,7 +2,7 @@ import { matchesWildcard, type ModelAnswer, TenonError, textOf } from '@tenon/co
 import type { Feature, Setup } from './feature.ts';
 import { eventsOf } from './history.ts';
 import { buildPrompt } from './prompt.ts';
-import type { Outcome, RunContext } from './run.ts';
+import type { Completion, Outcome, RunContext } from './run.ts';
 import { ToolRound } from './tool-round.ts';
 
 /**
@@ -57,7 +57,8 @@ async function step(
     throw new TenonError('model_refused', `${answer.model} refused to answer.`);
 
   for (const feature of features) if (await feature.beforeStop?.(run, answer)) return undefined;
-  return { status: 'completed', output: textOf(answer.parts) };
+  const completion: Completion = { status: 'completed', output: textOf(answer.parts) };
+  return features.reduce((soFar, feature) => feature.conclude?.(run, soFar) ?? soFar, completion);
 }
 
 async function askModel(run: RunContext, setup: Setup, features: readonly Feature[]): Promise<ModelAnswer> {

@@ -1,5 +1,5 @@
 import type { ModelAnswer, Prompt, TenonError, ToolResult, WaitReason } from '@tenon/contracts';
-import type { AuditNote, Outcome, RunContext } from './run.ts';
+import type { AuditNote, Completion, Outcome, RunContext } from './run.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 /** What the model is given for the whole run. Any change to it starts a new epoch. */
@@ -39,4 +39,6 @@ export interface Feature {
   afterTool?(run: RunContext, call: ToolCall, result: ToolResult): Maybe<ToolResult>;
   /** True if the run should go on. Record `context.added` to tell the model why. */
   beforeStop?(run: RunContext, answer: ModelAnswer): Maybe<boolean>;
+  /** May replace what the run completes with, once no feature has it go on. */
+  conclude?(run: RunContext, completion: Completion): Completion | undefined;
 }

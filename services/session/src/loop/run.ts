@@ -20,8 +20,10 @@ import type { SessionRow } from '../sessions/session-row.ts';
 /** An event of the session. One that is recorded but not yet committed has no number. */
 export type HistoryEvent = NewEvent & { seq?: number; run_id: string | null };
 
+export type Completion = { status: 'completed'; output: string; output_json?: unknown };
+
 export type Outcome =
-  | { status: 'completed'; output: string; output_json?: unknown }
+  | Completion
   | { status: 'failed'; error: Failure }
   | { status: 'cancelled' }
   | { status: 'waiting'; waiting_for: WaitReason[] }

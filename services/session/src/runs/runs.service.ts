@@ -18,6 +18,7 @@ import {
 } from '@tenon/contracts';
 import { currentTrace, sha256 } from '@tenon/runtime';
 import { Attachments } from '../files/attachments.ts';
+import { StructuredAnswers } from '../structured/structured-answers.ts';
 import { Worker } from '../worker/worker.ts';
 import { Feed } from './feed.ts';
 import { toRun } from './run-row.ts';
@@ -30,6 +31,7 @@ export class RunsService {
     private readonly worker: Worker,
     private readonly feed: Feed,
     private readonly attachments: Attachments,
+    private readonly structured: StructuredAnswers,
     private readonly bus: Bus,
   ) {}
 
@@ -39,13 +41,14 @@ export class RunsService {
    */
   async accept(request: RunRequest, { queueOnly = false } = {}): Promise<AcceptedRun> {
     const { caller, session_id, work, idempotencyKey } = request;
+    const output_schema = 'output_schema' in work ? await this.structured.accept(caller, work) : undefined;
     const { run, created, interrupted, events, claim } = await this.store.accept(scopeOf(caller), {
       session: session_id,
       run: {
         id: newId('run'),
         kind: 'tool' in work ? 'tool' : 'input' in work ? 'agent' : 'compaction',
         caller,
-        options: { ...request.options, ...frameOption(work) },
+        options: { output_schema, ...request.options, ...frameOption(work) },
         trace: currentTrace(),
         usage: noUsage,
       },

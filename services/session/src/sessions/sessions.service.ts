@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
+  agents,
   type Caller,
   type forkSession,
   type InputOf,
@@ -11,11 +12,13 @@ import {
   qualifyModel,
   scopeOf,
   type Session,
+  TenonError,
   textOf,
   toParts,
   type updateSession,
   workerSignals,
 } from '@tenon/contracts';
+import { DocumentsStore } from '@tenon/tenancy';
 import { SessionModes } from '../permissions/session-modes.ts';
 import { WorkspacesService } from '../workspaces/workspaces.service.ts';
 import { SessionsStore, toSession } from './sessions.store.ts';
@@ -26,6 +29,7 @@ export class SessionsService {
     private readonly store: SessionsStore,
     private readonly workspaces: WorkspacesService,
     private readonly modes: SessionModes,
+    private readonly documents: DocumentsStore,
     private readonly bus: Bus,
   ) {}
 
@@ -53,6 +57,11 @@ export class SessionsService {
     if (permissions?.mode) {
       const { agent } = await this.store.get(scopeOf(caller), id);
       await this.modes.check(caller.tenant, agent, permissions.mode);
+    }
+    if (changes.revision) {
+      const { agent } = await this.store.get(scopeOf(caller), id);
+      if (!(await this.documents.find(agents, caller.tenant, agent, changes.revision)))
+        throw new TenonError('not_found', `The agent "${agent}" has no revision ${changes.revision}.`);
     }
     return this.store.update(scopeOf(caller), id, {
       ...changes,

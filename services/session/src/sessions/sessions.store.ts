@@ -12,6 +12,7 @@ import {
   toPage,
 } from '@tenon/contracts';
 import { Database, pageOf, type Prisma, type Rows } from '@tenon/database';
+import { metadataConditions } from './metadata-conditions.ts';
 import { ownWorkspace, type SessionRow } from './session-row.ts';
 
 @Injectable()
@@ -33,6 +34,7 @@ export class SessionsStore {
       ...query.where,
       owner: { in: [...scope.owners] },
       agent: page.agent,
+      AND: metadataConditions(page),
       parent_id: page.parent_id ?? null,
     };
     const rows = await this.database.transaction(scope, (tx) => tx.session.findMany({ ...query, where }));

@@ -9,9 +9,8 @@ import {
   TenonError,
   type WorkspaceRef,
 } from '@tenon/contracts';
-import { log } from '@tenon/runtime';
+import { log, Turns } from '@tenon/runtime';
 import { Sandbox } from '@tenon/sandbox';
-import { Turns } from '../workspaces/turns.ts';
 import { Volume } from '../workspaces/volume.ts';
 import { takeInventory } from './inventory.ts';
 import { emptyTree, ShadowGit } from './shadow-git.ts';

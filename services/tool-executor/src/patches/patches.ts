@@ -11,10 +11,10 @@ import {
   type ToolResult,
   type WorkspaceRef,
 } from '@tenon/contracts';
+import { Turns } from '@tenon/runtime';
 import { megabyte, removeFolder, Sandbox } from '@tenon/sandbox';
 import { ShadowGit } from '../checkpoints/shadow-git.ts';
 import { Resources } from '../workspaces/resources.ts';
-import { Turns } from '../workspaces/turns.ts';
 import { Volume } from '../workspaces/volume.ts';
 import { Workspace } from '../workspaces/workspace.ts';
 

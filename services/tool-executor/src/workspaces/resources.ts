@@ -3,10 +3,9 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { attachResources, FileContents, InputOf, WorkspaceRef } from '@tenon/contracts';
-import { sha256 } from '@tenon/runtime';
+import { sha256, Turns } from '@tenon/runtime';
 import { makeCommandFolder, makeParents, removeFolder, writeFiles } from '@tenon/sandbox';
 import { copyFiles } from './copy-files.ts';
-import { Turns } from './turns.ts';
 import { Volume } from './volume.ts';
 import { Workspace } from './workspace.ts';
 

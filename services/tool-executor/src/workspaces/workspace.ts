@@ -1,5 +1,5 @@
 import { constants, type Dirent } from 'node:fs';
-import { type FileHandle, lchown, mkdir, open, readdir, readlink } from 'node:fs/promises';
+import { type FileHandle, lchown, mkdir, open, readdir, readlink, symlink } from 'node:fs/promises';
 import { basename, dirname, join, normalize } from 'node:path';
 import { resourcesPath, TenonError } from '@tenon/contracts';
 import { commandUser } from '@tenon/sandbox';
@@ -89,6 +89,22 @@ export class Workspace {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
     }
     return await this.locate(path);
+  }
+
+  /** Undefined if it is no link. */
+  async readLink(path: string): Promise<string | undefined> {
+    const relative = this.relative(path);
+    await using folder = await this.locate(dirname(relative));
+    return await readlink(via(folder, basename(relative))).catch(() => undefined);
+  }
+
+  /** It may point anywhere, as a command's may: nothing here follows one out of the workspace. */
+  async makeLink(path: string, target: string): Promise<void> {
+    const relative = this.relative(path);
+    await using folder = await this.makeFolder(dirname(relative));
+    const link = via(folder, basename(relative));
+    await symlink(target, link);
+    if (commandUser !== undefined) await lchown(link, commandUser, commandUser);
   }
 
   private relative(path: string): string {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
   acceptRun,
+  checkOutputSchema,
   endsRun,
   type RelayChunk,
   type Run,
@@ -16,7 +17,6 @@ import { forbidRetry } from '../errors.ts';
 import { readAgentInput } from './agent-input.ts';
 import { type AgentCall, AgentSessions } from './agent-sessions.ts';
 import { AgentText } from './agent-text.ts';
-import { jsonOutput } from './json-output.ts';
 import { waitNotice } from './wait-notice.ts';
 
 /** Answers a question with a whole run. The run is durable: it goes on when its client leaves. */
@@ -30,19 +30,20 @@ export class AgentAnswers {
 
   async answer(call: AgentCall): Promise<Result> {
     const { question, delivery } = call;
-    const format = question.prompt.response_format;
-    const json =
-      format && (await jsonOutput(format.type === 'json_schema' ? format.schema : { type: 'object' }));
-    const request = await this.sessions.runRequest(call, readAgentInput(question, json?.instruction));
+    const input = readAgentInput(question);
+    const schema = input.work.output_schema;
+    // Accepting the run would refuse it too, but only after its session was made.
+    if (schema) await this.bus.call(checkOutputSchema, { tenant: call.caller.tenant, schema });
+    const request = await this.sessions.runRequest(call, input);
     // Nothing may come before JSON, and only the end of a run shows which message is its answer.
-    const live = question.stream && !json ? new AgentText() : undefined;
+    const live = question.stream && !schema ? new AgentText() : undefined;
     const run = live ? await this.follow(call, request, live) : await this.wait(call, request);
 
     const { id: run_id, session_id, waiting_for, usage } = run;
     if (run.error) throw new TenonError(run.error.code, run.error.message);
     if (run.status === 'cancelled') throw new TenonError('cancelled', `The run ${run_id} was cancelled.`);
     const notice = waitNotice(run);
-    const text = notice || (json ? json.check(run.output ?? '') : (run.output ?? ''));
+    const text = notice || (run.output ?? '');
     if (question.stream) delivery.add([{ type: 'text', text: live ? live.paragraph(notice) : text }]);
     return {
       answers: [{ parts: [{ type: 'text', text }], stop_reason: 'end' }],

@@ -18,8 +18,7 @@ export interface AgentInput {
   newSession(): NewSession;
 }
 
-/** `instruction` follows the user's message. */
-export function readAgentInput({ model, prompt, choices }: Question, instruction?: string): AgentInput {
+export function readAgentInput({ model, prompt, choices }: Question): AgentInput {
   const agent = validate(Name, model.slice(agentPrefix.length), 'model');
   if (prompt.tools.length > 0) refuse('tools: an agent uses its own tools, and cannot call the client’s.');
   if (prompt.passthrough?.only) refuse(`${prompt.passthrough.only}: an agent takes text and images only.`);
@@ -29,11 +28,12 @@ export function readAgentInput({ model, prompt, choices }: Question, instruction
   const last = prompt.messages[at];
   if (last?.role !== 'user') refuse('An agent needs a user message to answer.');
   const input = last.parts.map(storable);
-  if (instruction) input.push({ type: 'text', text: `\n\n${instruction}` });
+  const format = prompt.response_format;
+  const output_schema = format && (format.type === 'json_schema' ? format.schema : { type: 'object' });
 
   return {
     agent,
-    work: validate(AgentWork, { input }, 'messages'),
+    work: validate(AgentWork, { input, output_schema }, 'messages'),
     newSession() {
       if (at < prompt.messages.length - 1) refuse('The conversation must end with a user message.');
       // An agent's instructions are an admin's to write, so the caller's have the standing of a user's message.

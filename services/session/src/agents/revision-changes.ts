@@ -1,0 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RevisionChange } from '@tenon/contracts';
+
+function fieldsOf(value: unknown): Map<string, unknown> | undefined {
+  const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isRecord ? new Map(Object.entries(value)) : undefined;
+}
+
+/** The innermost fields that differ. */
+export function changesBetween(from: unknown, to: unknown, path: string[] = []): RevisionChange[] {
+  const [before, after] = [fieldsOf(from), fieldsOf(to)];
+  if (!before || !after) return isDeepStrictEqual(from, to) ? [] : [{ field: path.join('.'), from, to }];
+  return [...new Set([...before.keys(), ...after.keys()])].flatMap((key) =>
+    changesBetween(before.get(key), after.get(key), [...path, key]),
+  );
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { messageOf, TenonError } from '@tenon/contracts';
+import { packageRoot, Turns } from '@tenon/runtime';
+import type { Piscina } from 'piscina';
+import type { SchemaTask, SchemaVerdict } from './json-schema.worker.ts';
+
+/**
+ * A schema is a tenant's program, and one pattern can take for ever. So it runs in a thread, under limits
+ * of time and memory, and each tenant has one thread at a time: slow schemas hold up only their author.
+ */
+@Injectable()
+export class JsonSchemas {
+  private readonly turns = new Turns();
+  private pool?: Promise<Piscina<SchemaTask, SchemaVerdict>>;
+
+  async assertUsable(tenant: string, schema: object, field: string): Promise<void> {
+    const verdict = await this.run(tenant, { schema: JSON.stringify(schema) });
+    if ('unusable' in verdict)
+      throw new TenonError(
+        'invalid_request',
+        `${field}: this JSON Schema cannot be used: ${verdict.unusable}.`,
+      );
+  }
+
+  /** Why the value does not fit. Empty if it does. */
+  async faults(tenant: string, schema: object, value: unknown): Promise<string[]> {
+    const verdict = await this.run(tenant, { schema: JSON.stringify(schema), value: JSON.stringify(value) });
+    if ('faults' in verdict) return verdict.faults;
+    throw new TenonError('invalid_output', `The JSON Schema could not be applied: ${verdict.unusable}.`);
+  }
+
+  private run(tenant: string, task: SchemaTask): Promise<SchemaVerdict> {
+    return this.turns.take(tenant, async () =>
+      (await (this.pool ??= createPool()))
+        .run(task)
+        .catch((error: unknown) => ({ unusable: messageOf(error) })),
+    );
+  }
+}
+
+async function createPool(): Promise<Piscina<SchemaTask, SchemaVerdict>> {
+  const { Piscina } = await import('piscina');
+  return new Piscina({
+    filename: join(packageRoot, 'dist/json-schema.worker.js'),
+    minThreads: 0,
+    maxThreads: 4,
+    idleTimeout: 30_000,
+    resourceLimits: { maxOldGenerationSizeMb: 256 },
+  });
+}
