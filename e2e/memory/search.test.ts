@@ -112,6 +112,30 @@ describe('text', () => {
     expect((await ann.get('/v1/memories/status')).data).toMatchObject([{ scope: 'user', chunks: 2 }]);
   });
 
+  test('a common word ranks the same after adds and deletes whether or not it was searched before', async () => {
+    const { api } = await tenon.tenant();
+    const [early, late, last] = ['early', 'late', 'last'].map((user) => api.as(user));
+    const add = async (user, batch) => {
+      const items = Array.from({ length: 800 }, (_, at) => ({
+        content: `deploy${' x'.repeat(at % 7)} n${batch}x${at}`,
+      }));
+      return (await user.post('/v1/memories', { items })).data[0].id;
+    };
+    const ranking = async (user) =>
+      (await search(user, 'deploy')).data.map(({ content, score }) => [content, score]);
+    const firsts = [];
+    for (const batch of [0, 1, 2, 3, 4]) {
+      firsts.push(await Promise.all([early, late, last].map((user) => add(user, batch))));
+      await ranking(early);
+    }
+    expect(await ranking(early)).toEqual(await ranking(late));
+
+    await early.delete(`/v1/memories/${firsts[0][0]}`);
+    await last.delete(`/v1/memories/${firsts[0][2]}`);
+    expect(await ranking(early)).toEqual(await ranking(last));
+    expect(await ranking(early)).not.toEqual(await ranking(late));
+  });
+
   test('concurrent writers to one scope lose nothing', async () => {
     const ann = await newUser();
     const ids = await Promise.all(Array.from({ length: 20 }, (_, n) => remember(ann, `shared item${n}`)));

@@ -1,19 +1,24 @@
--- For each scope: its size, and each term's postings as blocks of (number, byte length, entries).
-create or replace function read_postings(p_terms json) returns json language plpgsql as $$
+-- For each scope: its size, and each term's postings as blocks of (number, byte length, entries). `p_known` says which blocks
+-- the caller has. They hold while `basis` does: until a chunk is deleted, or the scope is made anew.
+create or replace function read_postings(p_terms json, p_known json) returns json language plpgsql as $$
 declare
   v_tenant text := app_tenant();
   v_owners text[] := app_owners();
 begin
   return (
     select coalesce(json_agg(json_build_object(
-      'owner', s.owner, 'last_chunk', last_chunk, 'chunks', chunks, 'length', length,
+      'owner', s.owner, 'last_chunk', last_chunk, 'chunks', chunks, 'length', length, 'basis', v.basis,
       'postings', (
         select json_object_agg(wanted, (
-          select encode(string_agg(int4send(block) || int4send(length(entries)) || entries, ''), 'base64')
-          from memory_postings where tenant_id = v_tenant and owner = s.owner and term = wanted collate "C"
+          select encode(string_agg(int4send(block) || int4send(length(entries)) || entries, '' order by block), 'base64')
+          from memory_postings where tenant_id = v_tenant and owner = s.owner and term = wanted collate "C" and block >= coalesce((
+            select next_block from json_to_recordset(p_known) as k (owner text, term text, basis text, next_block int)
+            where (k.owner, k.term, k.basis) = (s.owner, wanted, v.basis)
+          ), 0)
         )) from json_array_elements_text(p_terms) as wanted
       )
-    )), '[]') from memory_scopes s where tenant_id = v_tenant and owner = any (v_owners) and chunks > 0
+    )), '[]') from memory_scopes s, lateral (select embedding_round || ' ' || (last_chunk - chunks) as basis) v
+    where tenant_id = v_tenant and owner = any (v_owners) and chunks > 0
   );
 end $$;
 

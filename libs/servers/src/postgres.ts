@@ -1,4 +1,5 @@
 import { chownSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
 import { Client } from 'pg';
@@ -34,7 +35,8 @@ export async function startPostgres(supervisor: Supervisor): Promise<PostgresUrl
     listen_addresses: '127.0.0.1',
     unix_socket_directories: '',
     max_connections: 300,
-    shared_buffers: '256MB',
+    // A quarter of the memory is Postgres's own advice. Only the pages that it has used are resident.
+    shared_buffers: `${Math.min(Math.floor(memoryMb() / 4), 2048)}MB`,
   };
   const args = ['-D', dataFolder, ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`)];
   supervisor.start({
@@ -59,6 +61,11 @@ export async function startPostgres(supervisor: Supervisor): Promise<PostgresUrl
     await client.end();
   });
   return urls;
+}
+
+/** The machine's, or the container's if that is less. */
+function memoryMb(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20;
 }
 
 /** Built beside its place and then moved there, so that an interrupted first start leaves nothing half made. */

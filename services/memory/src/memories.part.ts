@@ -17,6 +17,7 @@ import { DocumentsController } from './memories/documents.controller.ts';
 import { MemoriesController } from './memories/memories.controller.ts';
 import { MemoriesService } from './memories/memories.service.ts';
 import { MemoriesStore } from './memories/memories.store.ts';
+import { PostingsCache } from './search/postings-cache.ts';
 import { SearchController } from './search/search.controller.ts';
 import { SearchService } from './search/search.service.ts';
 import { SearchStore } from './search/search.store.ts';
@@ -42,6 +43,7 @@ export const memoriesPart: Part = {
     Jobs,
     MemoriesService,
     MemoriesStore,
+    PostingsCache,
     SearchService,
     SearchStore,
     SketchCache,

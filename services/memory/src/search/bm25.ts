@@ -3,6 +3,8 @@ import type { Owner } from '@tenon/contracts';
 const k1 = 1.2;
 const b = 0.5;
 
+export const blockSize = 1024;
+
 export interface ChunkRef {
   owner: Owner;
   number: number;
@@ -12,13 +14,22 @@ export interface Ranked extends ChunkRef {
   score: number;
 }
 
-/** One scope's share of the index, as `read_postings` gives it. */
+/** One scope's share of the index. */
 export interface ScopePostings {
   owner: Owner;
   last_chunk: number;
   chunks: number;
   length: number;
-  postings: Record<string, string | null>;
+  /** Each term's list, in pieces that end where a block does. */
+  postings: Map<string, Buffer[]>;
+}
+
+/** A block is its number, the length of its entries, and those. */
+export function* blocksOf(list: Buffer): Generator<{ block: number; start: number; end: number }> {
+  for (let start = 0, end = 0; start < list.length; start = end) {
+    end = start + 8 + list.readUInt32BE(start + 4);
+    yield { block: list.readUInt32BE(start), start, end };
+  }
 }
 
 export function saturate(frequency: number): number {
@@ -32,7 +43,6 @@ export function byScore(x: Ranked, y: Ranked): number {
 
 /** BM25 over the scopes of one search. Its statistics are theirs alone, so a score reveals nothing of any other. */
 export class Bm25 {
-  private readonly lists = new Map<Owner, Map<string, Buffer>>();
   private readonly holders = new Map<string, number>();
   private readonly chunks: number;
   private readonly meanLength: number;
@@ -40,18 +50,10 @@ export class Bm25 {
   constructor(private readonly scopes: ScopePostings[]) {
     this.chunks = scopes.reduce((sum, { chunks }) => sum + chunks, 0);
     this.meanLength = scopes.reduce((sum, { length }) => sum + length, 0) / this.chunks || 1;
-    for (const { owner, postings } of scopes) {
-      const lists = new Map<string, Buffer>();
-      this.lists.set(owner, lists);
-      for (const [term, base64] of Object.entries(postings)) {
-        if (base64 === null) continue;
-        const list = Buffer.from(base64, 'base64');
-        lists.set(term, list);
-        let holders = this.holders.get(term) ?? 0;
-        for (let at = 0; at < list.length; at += 8 + list.readUInt32BE(at + 4))
-          holders += list.readUInt32BE(at + 4) / 4;
-        this.holders.set(term, holders);
-      }
+    for (const [term, lists] of scopes.flatMap(({ postings }) => [...postings])) {
+      let holders = this.holders.get(term) ?? 0;
+      for (const list of lists) for (const { start, end } of blocksOf(list)) holders += (end - start - 8) / 4;
+      this.holders.set(term, holders);
     }
   }
 
@@ -62,18 +64,14 @@ export class Bm25 {
 
   /** Visits each chunk that holds a term, with the term's count weighed against the chunk's length. */
   each(owner: Owner, term: string, visit: (number: number, frequency: number) => void): void {
-    const list = this.lists.get(owner)?.get(term);
-    if (!list) return;
-    const view = new DataView(list.buffer, list.byteOffset, list.length);
-    for (let at = 0; at < list.length;) {
-      const first = view.getUint32(at) * 1024;
-      const end = at + 8 + view.getUint32(at + 4);
-      for (at += 8; at < end; at += 4) {
-        const entry = view.getUint32(at);
-        visit(
-          first + (entry >>> 22),
-          ((entry >>> 12) & 1023) / (1 - b + (b * (entry & 4095)) / this.meanLength),
-        );
+    for (const list of this.scopes.find((scope) => scope.owner === owner)?.postings.get(term) ?? []) {
+      const view = new DataView(list.buffer, list.byteOffset, list.length);
+      for (const { block, start, end } of blocksOf(list)) {
+        for (let at = start + 8; at < end; at += 4) {
+          const entry = view.getUint32(at);
+          const frequency = ((entry >>> 12) & 1023) / (1 - b + (b * (entry & 4095)) / this.meanLength);
+          visit(block * blockSize + (entry >>> 22), frequency);
+        }
       }
     }
   }

@@ -5,6 +5,7 @@ import { expiredBefore } from '../conversation/expiry.ts';
 import { VectorSearch } from '../embeddings/vector-search.ts';
 import { Bm25, type Ranked } from './bm25.ts';
 import { fuse } from './fusion.ts';
+import { PostingsCache } from './postings-cache.ts';
 import { SearchStore } from './search.store.ts';
 import { parseQuery } from './text-query.ts';
 import { rankInContext, reach } from './thread-ranking.ts';
@@ -22,6 +23,7 @@ export interface Searcher {
 export class SearchService {
   constructor(
     private readonly store: SearchStore,
+    private readonly postings: PostingsCache,
     private readonly vectors: VectorSearch,
   ) {}
 
@@ -64,7 +66,7 @@ export class SearchService {
     const query = parseQuery(text, new Date());
     const terms = new Map([...query.words, ...query.dates]);
     if (terms.size === 0) return [];
-    const index = new Bm25(await this.store.postings(scope, [...terms.keys(), ...query.labels]));
+    const index = new Bm25(await this.postings.read(scope, [...terms.keys(), ...query.labels]));
     const matches = index.best(terms, depth);
     if (matches.length === 0) return [];
     return rankInContext(index, query, matches, await this.store.neighbours(scope, matches, reach));

@@ -7,12 +7,18 @@ import type { Neighbourhood } from './thread-ranking.ts';
 
 type Scored = { memory: MemoryRow; score: number }[];
 
+export interface StoredPostings extends Omit<ScopePostings, 'postings'> {
+  basis: string;
+  /** In base64. */
+  postings: Record<string, string | null>;
+}
+
 @Injectable()
 export class SearchStore {
   constructor(private readonly database: Database) {}
 
-  postings(scope: Scope, terms: string[]): Promise<ScopePostings[]> {
-    return this.database.call(scope, 'read_postings', { terms });
+  postings(scope: Scope, terms: string[], known: object[]): Promise<StoredPostings[]> {
+    return this.database.call(scope, 'read_postings', { terms, known });
   }
 
   neighbours(scope: Scope, chunks: ChunkRef[], reach: number): Promise<Neighbourhood[]> {
