@@ -173,6 +173,9 @@ export const acceptRun = procedure<RunRequest, AcceptedRun>('session', 'acceptRu
 /** Some queued run may be able to start. */
 export const claimRuns: Job<null> = { queue: 'claim-runs' };
 
-/** Tells the worker that holds a session's run to repeat its answer so far, or to cancel that run. */
-export type WorkerSignal = { session_id: string } & ({ type: 'resend' } | { type: 'cancel'; run_id: string });
+/** Tells the worker that holds a session's run to repeat its answer so far, or to cancel that run. An imported copy has its original's ids. */
+export type WorkerSignal = { tenant: string; session_id: string } & (
+  | { type: 'resend' }
+  | { type: 'cancel'; run_id: string }
+);
 export const workerSignals: Topic<WorkerSignal> = { subject: 'workers' };

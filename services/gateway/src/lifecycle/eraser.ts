@@ -71,7 +71,8 @@ export class Eraser implements OnApplicationBootstrap, OnModuleDestroy {
   private async drain(erasure: Erasure): Promise<void> {
     for (;;) {
       const { running, drained } = await this.store.drain(erasure);
-      for (const run of running) this.bus.publish(workerSignals, { type: 'cancel', ...run });
+      for (const run of running)
+        this.bus.publish(workerSignals, { type: 'cancel', tenant: erasure.tenant, ...run });
       if (drained) return;
       await pause(200, this.stopping.signal);
     }

@@ -137,7 +137,11 @@ export class Follower {
 
   private askForText(): void {
     this.askedForTextAt = Date.now();
-    this.bus.publish(workerSignals, { type: 'resend', session_id: this.sessionId });
+    this.bus.publish(workerSignals, {
+      type: 'resend',
+      tenant: this.caller.tenant,
+      session_id: this.sessionId,
+    });
   }
 
   private read(after: number): Promise<{ data: StoredEvent[]; next_cursor: string | null }> {

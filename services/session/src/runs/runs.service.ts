@@ -65,7 +65,13 @@ export class RunsService {
     });
 
     this.feed.stored(caller.tenant, events);
-    if (interrupted) this.bus.publish(workerSignals, { type: 'cancel', session_id, run_id: interrupted });
+    if (interrupted)
+      this.bus.publish(workerSignals, {
+        type: 'cancel',
+        tenant: caller.tenant,
+        session_id,
+        run_id: interrupted,
+      });
     if (claim) this.worker.start(claim);
     const started = claim?.run.id === run.id;
     if (created && !started && !queueOnly) this.feed.wakeWorkers();
@@ -77,7 +83,12 @@ export class RunsService {
     const { run, events } = await this.store.cancel(scope, id);
     this.feed.stored(scope.tenant, events);
     if (run.status === 'running')
-      this.bus.publish(workerSignals, { type: 'cancel', session_id: run.session_id, run_id: id });
+      this.bus.publish(workerSignals, {
+        type: 'cancel',
+        tenant: scope.tenant,
+        session_id: run.session_id,
+        run_id: id,
+      });
     if (events.length > 0) this.feed.wakeWorkers();
     return toRun(run);
   }

@@ -73,7 +73,12 @@ export class SessionsService {
   async delete(caller: Caller, id: string): Promise<void> {
     const { active_run_id } = await this.store.delete(scopeOf(caller), id);
     if (active_run_id)
-      this.bus.publish(workerSignals, { type: 'cancel', session_id: id, run_id: active_run_id });
+      this.bus.publish(workerSignals, {
+        type: 'cancel',
+        tenant: caller.tenant,
+        session_id: id,
+        run_id: active_run_id,
+      });
   }
 
   async fork(caller: Caller, id: string, options: InputOf<typeof forkSession>['body']): Promise<Session> {

@@ -108,7 +108,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
 
   private receive(signal: WorkerSignal): void {
     for (const { lease, active } of this.held) {
-      if (lease.run.session_id !== signal.session_id) continue;
+      if (lease.run.session_id !== signal.session_id || lease.run.tenant_id !== signal.tenant) continue;
       if (signal.type === 'resend') active?.resend();
       else if (signal.run_id === lease.run.id) lease.cancel();
     }
