@@ -6,13 +6,13 @@ import { asChild, commonPatterns } from './rights.ts';
 const text = (...letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 4 });
 const names = (list, name) => list.some((pattern) => matchesWildcard(pattern, name));
 
-test('common patterns name nothing that either list leaves out', () => {
+test('common patterns name nothing that either list leaves out', async () => {
   const patterns = fc.array(text('a', 'b', '*'), { maxLength: 4 });
   const property = fc.property(patterns, patterns, text('a', 'b'), (a, b, name) => {
     expect(names(commonPatterns(a, b), name) && !(names(a, name) && names(b, name))).toBe(false);
     expect(names(commonPatterns(a, ['*']), name)).toBe(names(a, name));
   });
-  fc.assert(property, { seed: 11, numRuns: 2000 });
+  await fc.assert(property, { seed: 11, numRuns: 2000 });
 });
 
 const below = (child, ...above) =>
