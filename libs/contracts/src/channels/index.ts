@@ -1,1 +1,4 @@
-export type {};
+export * from './channels.ts';
+export * from './dingtalk.ts';
+export * from './slack.ts';
+export * from './targets.ts';

@@ -1,0 +1,76 @@
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
+import {
+  type ApprovalDecision,
+  type Caller,
+  decideApproval,
+  getApproval,
+  listApprovals,
+  TenonError,
+} from '@tenon/contracts';
+import { UsersStore } from '@tenon/tenancy';
+import type { Channel } from '../lines.ts';
+import { approvalCode } from '../outbound/approval-text.ts';
+import { postKey } from '../outbound/poster.ts';
+import { callerIn, nothing } from './speaker.ts';
+import { type Turn, TurnsStore } from './turns.store.ts';
+
+const decisionText = /^\/(approve|deny)(?:\s+#(\w+))?(?:\s+(.*))?$/is;
+
+/** Decides approvals from a chat. Everyone there sees the buttons, so each press is checked. */
+@Injectable()
+export class Decisions {
+  constructor(
+    private readonly turns: TurnsStore,
+    private readonly users: UsersStore,
+    private readonly bus: Bus,
+  ) {}
+
+  /** The turn in whose reply this channel asked for the approval, if it is still open. */
+  askedIn({ config, spec }: Channel, approval: string): Promise<Turn | undefined> {
+    return this.turns.ofPost(config.id, spec.name, postKey(config.id, approval));
+  }
+
+  async decide(
+    { config, spec }: Channel,
+    { progress: asker }: Turn,
+    user: string | undefined,
+    id: string,
+    body: ApprovalDecision,
+  ): Promise<void> {
+    const isApprover = user !== undefined && spec.approvers.includes(user);
+    if (user === undefined || !asker.user || !asker.conversation || (user !== asker.user && !isApprover))
+      throw new TenonError('forbidden', 'Only the person who asked, or an approver, may decide this.');
+    if ((await this.users.get(config.id, user)).status !== 'active')
+      throw new TenonError('forbidden', 'Your user is suspended.');
+
+    const request = { ...nothing, caller: callerIn(config.id, user, asker.conversation), params: { id } };
+    const approval = await this.bus.call(getApproval, request);
+    // A second press, or the same one after a takeover.
+    if (approval.resolution?.decision === body.decision) return;
+    const role = isApprover && approval.requires_admin ? 'admin' : 'member';
+    await this.bus.call(decideApproval, { ...request, caller: { ...request.caller, role }, body });
+  }
+
+  /** Answers `/approve [#CODE] [session]` and `/deny [#CODE] [reason]`. Undefined for any other text. */
+  async byText(channel: Channel, caller: Caller, session_id: string, text: string): Promise<string | undefined> {
+    const [, verb, code, rest = ''] = decisionText.exec(text) ?? [];
+    if (!verb) return undefined;
+    const denies = verb.toLowerCase() === 'deny';
+    if (!denies && !/^(session)?$/i.test(rest)) return 'Write `/approve`, or `/approve #CODE session`.';
+
+    const query = { status: 'pending', session_id, limit: 100 } as const;
+    const { data } = await this.bus.call(listApprovals, { ...nothing, caller, query });
+    const [approval, ...others] = data.filter(({ id }) => !code || approvalCode(id) === code.toLowerCase());
+    const asked = approval && (await this.askedIn(channel, approval.id));
+    if (!approval || !asked) return 'No such approval is waiting here.';
+    if (others.length > 0)
+      return `Several approvals are waiting. Name one: ${data.map(({ id }) => `\`/${verb} #${approvalCode(id)}\``).join(', ')}.`;
+
+    const body: ApprovalDecision = denies
+      ? { decision: 'deny', reason: rest.slice(0, 2000).toWellFormed() || undefined }
+      : { decision: rest ? 'allow_session' : 'allow' };
+    await this.decide(channel, asked, caller.user ?? undefined, approval.id, body);
+    return denies ? 'Denied.' : 'Allowed.';
+  }
+}
