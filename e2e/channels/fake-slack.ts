@@ -2,7 +2,11 @@ import { createHmac, randomUUID } from 'node:crypto';
 import type { Json } from '@tenon/testing';
 import { type Call, type Outcome, Platform } from './platform.ts';
 
-export const slackTokens = { bot_token: 'xoxb-test-bot', app_token: 'xapp-test-app', signing_secret: 'slack-signing-secret' };
+export const slackTokens = {
+  bot_token: 'xoxb-test-bot',
+  app_token: 'xapp-test-app',
+  signing_secret: 'slack-signing-secret',
+};
 
 export interface SlackMessage {
   channel: string;
@@ -54,7 +58,11 @@ export class FakeSlack {
 
   press(user: string, actionId: string): Json {
     const { action_id, value } = this.buttons().find((button) => button.action_id === actionId);
-    return { type: 'block_actions', user: { id: user }, actions: [{ type: 'button', action_id, value, action_ts: newTs() }] };
+    return {
+      type: 'block_actions',
+      user: { id: user },
+      actions: [{ type: 'button', action_id, value, action_ts: newTs() }],
+    };
   }
 
   file(name: string, mimetype: string, bytes: Buffer): Json {
@@ -69,7 +77,11 @@ export class FakeSlack {
     return this.platform.push({ envelope_id, type, payload }, (frame) => frame.envelope_id === envelope_id);
   }
 
-  overHttp(url: string, payload: Json, { secret = slackTokens.signing_secret, age = 0 } = {}): Promise<Response> {
+  overHttp(
+    url: string,
+    payload: Json,
+    { secret = slackTokens.signing_secret, age = 0 } = {},
+  ): Promise<Response> {
     const isForm = payload.type === 'block_actions';
     const body = isForm ? `payload=${encodeURIComponent(JSON.stringify(payload))}` : JSON.stringify(payload);
     const timestamp = String(Math.floor(Date.now() / 1000) - age);
@@ -99,12 +111,21 @@ export class FakeSlack {
     if (objection) return refuse(objection);
     switch (name) {
       case 'apps.connections.open':
-        return { url: `ws://${this.socketHost ?? this.platform.host}/link/?ticket=${this.platform.newTicket()}` };
+        return {
+          url: `ws://${this.socketHost ?? this.platform.host}/link/?ticket=${this.platform.newTicket()}`,
+        };
       case 'conversations.open':
         return { channel: { id: `D${args.users}` } };
       case 'chat.postMessage': {
         if (!/^[CD]/.test(channel)) return refuse('channel_not_found');
-        const message = { channel, thread_ts, text, blocks, ts: newTs(), metadata: JSON.parse(args.metadata ?? 'null') };
+        const message = {
+          channel,
+          thread_ts,
+          text,
+          blocks,
+          ts: newTs(),
+          metadata: JSON.parse(args.metadata ?? 'null'),
+        };
         this.messages.push(message);
         return { channel, ts: message.ts };
       }
@@ -115,8 +136,14 @@ export class FakeSlack {
       case 'conversations.history':
       case 'conversations.replies': {
         const messages = this.messages
-          .filter((one) => one.channel === channel && one.thread_ts === ts && Number(one.ts) > Number(args.oldest ?? 0))
-          .map((one) => ({ ...one, metadata: args.include_all_metadata === 'true' ? one.metadata : undefined }));
+          .filter(
+            (one) =>
+              one.channel === channel && one.thread_ts === ts && Number(one.ts) > Number(args.oldest ?? 0),
+          )
+          .map((one) => ({
+            ...one,
+            metadata: args.include_all_metadata === 'true' ? one.metadata : undefined,
+          }));
         return { messages, has_more: false };
       }
       case 'files.getUploadURLExternal': {
@@ -141,6 +168,7 @@ function objectionTo(text: string | undefined, blocks: Json[]): string | undefin
   const markdown = blocks.map((block) => (block.type === 'markdown' ? block.text : '')).join('');
   if ((text?.length ?? 0) > 4000) return 'msg_too_long';
   if (markdown.length > 12_000) return 'msg_blocks_too_long';
-  if (blocks.some((block) => block.type === 'section' && block.text.text.length > 3000)) return 'invalid_blocks';
+  if (blocks.some((block) => block.type === 'section' && block.text.text.length > 3000))
+    return 'invalid_blocks';
   return blocks.length + (markdown.match(/^#+ /gm)?.length ?? 0) > 50 ? 'invalid_blocks' : undefined;
 }

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Json } from '@tenon/testing';
-import { expect } from 'vitest';
+import { vi } from 'vitest';
 import { type WebSocket, WebSocketServer } from 'ws';
 
 export interface Call {
@@ -22,6 +22,11 @@ export interface Outcome {
 /** Replaces the answer to one call. `serve` does what the platform would have done. */
 export type Fault = (serve: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
 
+/** For shared steps: the global `expect.poll` cannot be used by tests that run side by side. */
+export function until<T>(condition: () => T | Promise<T>): Promise<unknown> {
+  return vi.waitUntil(condition, { timeout: 30_000 });
+}
+
 /** What the fakes of chat platforms share: a loopback server, sockets that take a ticket, and faults to order. */
 export class Platform {
   host: string = '';
@@ -34,13 +39,22 @@ export class Platform {
   private readonly faults: { path: string; fault: Fault }[] = [];
   private readonly server = createServer();
 
-  constructor(serve: (call: Call) => Outcome | Promise<Outcome>, greet: (socket: WebSocket) => void = () => {}) {
+  constructor(
+    serve: (call: Call) => Outcome | Promise<Outcome>,
+    greet: (socket: WebSocket) => void = () => {},
+  ) {
     this.server.on('request', async (request, response) => {
       const { method = '', headers } = request;
-      const call = { method, headers, url: new URL(request.url ?? '', this.url), body: await buffer(request) };
+      const call = {
+        method,
+        headers,
+        url: new URL(request.url ?? '', this.url),
+        body: await buffer(request),
+      };
       this.calls.push({ path: call.url.pathname, at: Date.now() });
       const index = this.faults.findIndex(({ path }) => call.url.pathname.endsWith(path));
-      const fault: Fault = (index < 0 ? undefined : this.faults.splice(index, 1)[0]?.fault) ?? ((next) => next());
+      const fault: Fault =
+        (index < 0 ? undefined : this.faults.splice(index, 1)[0]?.fault) ?? ((next) => next());
       const { status = 200, body, ...outcome } = await fault(async () => serve(call));
       response.writeHead(status, outcome.headers).end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
     });
@@ -91,8 +105,16 @@ export class Platform {
 
   /** Sends a frame to the one client, and waits for the frame that acknowledges it. */
   async push(frame: Json, isAck?: (answer: Json) => boolean): Promise<void> {
-    await expect.poll(() => this.sockets.size).toBe(1);
+    await until(() => this.sockets.size === 1);
     for (const socket of this.sockets) socket.send(JSON.stringify(frame));
-    if (isAck) await expect.poll(() => this.frames.some(isAck)).toBe(true);
+    if (isAck) await until(() => this.frames.some(isAck));
   }
+}
+
+/** A listener that no tenant is allowed to reach. */
+export async function forbiddenHost(onTestFinished: (cleanUp: () => void) => void): Promise<Platform> {
+  const platform = new Platform(() => ({ body: {} }));
+  await platform.start();
+  onTestFinished(() => platform.close());
+  return platform;
 }

@@ -1,108 +1,24 @@
 import { gate, steps, useTenon } from '@tenon/testing';
 import sharp from 'sharp';
-import { describe, expect, test } from 'vitest';
-import { FakeDingTalk, tooFast } from './fake-dingtalk.ts';
-import { FakeSlack } from './fake-slack.ts';
-import { Platform } from './platform.ts';
+import { describe, test } from 'vitest';
+import { tooFast } from './fake-dingtalk.ts';
+import { forbiddenHost } from './platform.ts';
+import { asking, write } from './scripts.ts';
 import { useStages } from './stage.ts';
 
 const tenon = useTenon();
 const { withSlack, withDingTalk } = useStages(tenon);
 
-const write = (path, content) => ({ name: 'write_file', input: { path, content } });
 const send = (path) => ({ name: 'send_file', input: { path } });
-const repeatResults = ({ results }) => `Result: ${results.join()}`;
-const asking = (permissions = {}) => ({
-  script: steps({ calls: [write('a.txt', 'new')] }, repeatResults),
-  agent: { permissions },
-});
-const picture = () => sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } }).png().toBuffer();
-
-/** A listener that no tenant is allowed to reach. */
-async function forbiddenHost(onTestFinished) {
-  const platform = new Platform(() => ({ body: {} }));
-  await platform.start();
-  onTestFinished(() => platform.close());
-  return platform;
-}
-
-describe.concurrent('a channel', () => {
-  test('keeps its secrets and its path, and names what is wrong with it', async () => {
-    const { admin, inlet } = await withSlack();
-    const read = await admin.get('/v1/channels/chat');
-    expect(read.slack.bot_token).toBe('${secret:channels.chat.slack.bot_token}');
-    expect(await admin.put('/v1/channels/chat', { ...read, path: '/in/mine' })).toEqual(read);
-    expect(inlet).toBe(tenon.url + read.path);
-    const refusal = async (body) => (await admin.request('PUT', '/v1/channels/bad', body)).body.error.message;
-    expect(await refusal({})).toContain('exactly one of slack, dingtalk');
-    expect(await refusal({ ...read, agent: 'nobody' })).toContain('no agent "nobody"');
-    expect(await refusal({ slack: { bot_token: 'x', api_url: read.slack.api_url } })).toContain('app_token');
-  });
-
-  test('answers only known senders if told to, as the user who has that identity', async () => {
-    const { slack, admin, api, settled, model } = await withSlack({ channel: { senders: 'known' } });
-    await slack.overSocket(slack.event({ text: 'Hello' }));
-    await settled();
-    expect(slack.texts('D1')).toEqual([expect.stringContaining('`chat:UANN`')]);
-    expect(model.requests).toEqual([]);
-
-    await admin.put('/v1/users/ann', { identities: ['chat:UANN'] });
-    await slack.overSocket(slack.event({ text: 'Again' }));
-    await settled();
-    expect((await api.as('ann').get('/v1/sessions')).data).toMatchObject([{ title: 'Again', user: 'ann' }]);
-    await admin.put('/v1/users/ann', { identities: ['chat:UANN'], status: 'suspended' });
-    await slack.overSocket(slack.event({ text: 'Still there?' }));
-    await settled();
-    expect(slack.texts('D1').slice(1)).toEqual(['You said: Again', 'Your user is suspended.']);
-  });
-
-  test('never recalls a person’s memory in a group chat, and keeps a group’s chat to its members', async () => {
-    const script = steps({ calls: [{ name: 'memory_search', input: { query: 'salary' } }] }, repeatResults);
-    const { ding, api, settled } = await withDingTalk({ script, channel: { groups: { cidOps: 'ops' } } });
-    await api.as('chat:ann').post('/v1/memories', { items: [{ content: 'My salary is 4242.' }] });
-    for (const group of [undefined, 'cidAll', 'cidOps']) await ding.say({ group, text: 'What is my salary?' });
-    await settled();
-    expect(ding.texts('ann')).toEqual([expect.stringContaining('4242')]);
-    expect(ding.texts('cidAll')).toEqual([expect.stringMatching(/^Result: (?!.*4242)/s)]);
-    expect(ding.texts('cidOps')).toEqual(['This chat is for members of the group `ops`.']);
-  });
-
-  test('answers in order, runs slash commands, and says why a run failed', async () => {
-    const script = ({ input, userTexts }) =>
-      input.includes('fail') ? { status: 400, message: 'No.' } : userTexts.join().match(/one|two|three/g).join();
-    const { ding, settled } = await withDingTalk({ script });
-    for (const text of ['one', 'two']) await ding.say({ text });
-    await settled();
-    for (const text of ['/new', 'three', 'fail']) await ding.say({ text });
-    await settled();
-    const texts = ding.texts('ann');
-    expect(texts.toSpliced(2, 1)).toEqual(['one', 'one,two', 'three', expect.stringContaining('could not finish')]);
-  });
-
-  test('lets go of its connection when it is disabled', async () => {
-    const { ding, admin, status } = await withDingTalk();
-    await expect.poll(status).toMatchObject({ state: 'ready', error: null });
-    await admin.put('/v1/channels/chat', { ...(await admin.get('/v1/channels/chat')), enabled: false });
-    await expect.poll(() => ding.platform.sockets.size).toBe(0);
-  });
-
-  test.for([
-    [withSlack, FakeSlack],
-    [withDingTalk, FakeDingTalk],
-  ])('dials no API or socket that the egress guard refuses', async ([stage, Fake], { onTestFinished }) => {
-    const forbidden = await forbiddenHost(onTestFinished);
-    const stages = [
-      await stage({ settings: { api_url: forbidden.url } }),
-      await stage({}, Object.assign(new Fake(), { socketHost: forbidden.host })),
-    ];
-    for (const { status } of stages)
-      await expect.poll(status).toMatchObject({ state: 'connecting', error: expect.stringContaining('127.0.0.1') });
-    expect([forbidden.calls.length, forbidden.connections]).toEqual([0, 0]);
-  });
-});
+const picture = () =>
+  sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } })
+    .png()
+    .toBuffer();
 
 describe.concurrent('Slack', () => {
-  test('the Events API takes only signed, recent requests, and a redelivery is answered once', async () => {
+  test('the Events API takes only signed, recent requests, and a redelivery is answered once', async ({
+    expect,
+  }) => {
     const { slack, inlet, settled, model } = await withSlack({ settings: { app_token: undefined } });
     const challenge = await slack.overHttp(inlet, { type: 'url_verification', challenge: 'abc' });
     expect([challenge.status, (await challenge.json()).challenge]).toEqual([200, 'abc']);
@@ -121,7 +37,9 @@ describe.concurrent('Slack', () => {
     expect(model.requests).toHaveLength(1);
   });
 
-  test('a mention opens a thread, which others continue, and the rest of the channel is ignored', async () => {
+  test('a mention opens a thread, which others continue, and the rest of the channel is ignored', async ({
+    expect,
+  }) => {
     const { slack, settled, model, admin } = await withSlack();
     const mention = slack.event({ channel: 'C1', text: '<@UBOT> first' });
     const thread_ts = mention.event.ts;
@@ -143,15 +61,23 @@ describe.concurrent('Slack', () => {
     ]);
   });
 
-  test('an answer grows in one message, in far fewer edits than it has chunks, and waits out a rate limit', async () => {
+  test('an answer grows in one message, in far fewer edits than it has chunks, and waits out a rate limit', async ({
+    expect,
+  }) => {
     const [more, end] = [gate(), gate()];
     const chunks = Array.from({ length: 200 }, (_, index) => `${index} `);
-    const { slack, settled } = await withSlack({ script: () => ({ text: ['Start ', more, ...chunks, end, 'end'] }) });
+    const { slack, settled } = await withSlack({
+      script: () => ({ text: ['Start ', more, ...chunks, end, 'end'] }),
+    });
     await slack.overSocket(slack.event({ text: 'Count' }));
     await expect.poll(() => slack.texts('D1')).toEqual(['Start ']);
     more.open();
     await expect.poll(() => slack.texts('D1')[0]).toContain('199');
-    slack.platform.failOnce('chat.update', () => ({ status: 429, headers: { 'retry-after': '1' }, body: {} }));
+    slack.platform.failOnce('chat.update', () => ({
+      status: 429,
+      headers: { 'retry-after': '1' },
+      body: {},
+    }));
     end.open();
     await settled();
     expect(slack.texts('D1')).toEqual([`Start ${chunks.join('')}end`]);
@@ -160,10 +86,19 @@ describe.concurrent('Slack', () => {
     expect(edits.length).toBeGreaterThan(2);
   });
 
-  test('an over-long answer comes whole, in parts, though Slack refuses its Markdown, and mentions nobody', async () => {
+  test('an over-long answer comes whole, in parts, though Slack refuses its Markdown, and mentions nobody', async ({
+    expect,
+  }) => {
     const text = `<!channel> <!here|here> @everyone <!subteam^S1>\n${'# Title\n'.repeat(60)}${'word '.repeat(6000)}`;
-    const { slack, settled } = await withSlack({ script: () => ({ text: [text] }), settings: { stream: false } });
-    slack.platform.failOnce('chat.postMessage', () => ({ status: 429, headers: { 'retry-after': '1' }, body: {} }));
+    const { slack, settled } = await withSlack({
+      script: () => ({ text: [text] }),
+      settings: { stream: false },
+    });
+    slack.platform.failOnce('chat.postMessage', () => ({
+      status: 429,
+      headers: { 'retry-after': '1' },
+      body: {},
+    }));
     await slack.overSocket(slack.event({ text: 'Tell everyone' }));
     await settled();
     expect(slack.messages).toHaveLength(4);
@@ -173,7 +108,7 @@ describe.concurrent('Slack', () => {
     expect(next - refused, 'Retry-After is a minimum').toBeGreaterThan(950);
   });
 
-  test('a post that arrived, though Slack answered 500, is not repeated', async () => {
+  test('a post that arrived, though Slack answered 500, is not repeated', async ({ expect }) => {
     const { slack, settled } = await withSlack({ settings: { stream: false } });
     slack.platform.failOnce('chat.postMessage', (serve) => serve().then(() => ({ status: 500, body: {} })));
     await slack.overSocket(slack.event({ text: 'Once' }));
@@ -181,7 +116,9 @@ describe.concurrent('Slack', () => {
     expect(slack.texts('D1')).toEqual(['You said: Once']);
   });
 
-  test('Socket Mode comes back after a drop, a refresh and a frame that makes no sense', async () => {
+  test('Socket Mode comes back after a drop, a refresh and a frame that makes no sense', async ({
+    expect,
+  }) => {
     const { slack, settled } = await withSlack();
     const event = slack.event({ text: 'Before' });
     await slack.overSocket(event);
@@ -195,7 +132,7 @@ describe.concurrent('Slack', () => {
     expect(slack.texts('D1')).toEqual(['You said: Before', 'You said: After']);
   });
 
-  test('only the person who asked can press an approval’s button', async () => {
+  test('only the person who asked can press an approval’s button', async ({ expect }) => {
     const { slack, inlet, settled, api } = await withSlack(asking());
     await slack.overSocket(slack.event({ channel: 'C1', type: 'app_mention', text: '<@UBOT> Write' }));
     await expect.poll(() => slack.buttons()).toHaveLength(3);
@@ -207,11 +144,18 @@ describe.concurrent('Slack', () => {
     await slack.overSocket(slack.press('UANN', 'allow'));
     await settled();
     expect(slack.buttons()).toEqual([]);
-    expect(slack.texts('C1')).toEqual([expect.stringContaining('**Allowed.**'), expect.anything(), expect.stringMatching(/^Result: .*a\.txt/)]);
+    expect(slack.texts('C1')).toEqual([
+      expect.stringContaining('**Allowed.**'),
+      expect.anything(),
+      expect.stringMatching(/^Result: .*a\.txt/),
+    ]);
   });
 
-  test('a call that requires an admin takes one of the channel’s approvers', async () => {
-    const { slack, settled } = await withSlack({ ...asking({ require_admin: ['write_file'] }), channel: { approvers: ['chat:UBOSS'] } });
+  test('a call that requires an admin takes one of the channel’s approvers', async ({ expect }) => {
+    const { slack, settled } = await withSlack({
+      ...asking({ require_admin: true }),
+      channel: { approvers: ['chat:UBOSS'] },
+    });
     await slack.overSocket(slack.event({ channel: 'C1', text: '<@UBOT> Write' }));
     await expect.poll(() => slack.buttons()).not.toEqual([]);
     await slack.overSocket(slack.press('UANN', 'allow'));
@@ -221,8 +165,10 @@ describe.concurrent('Slack', () => {
     expect(slack.texts('C1')[0]).toContain('**Allowed.**');
   });
 
-  test('files go both ways, and the bot’s token goes to Slack alone', async ({ onTestFinished }) => {
-    const { slack, settled, model } = await withSlack({ script: steps({ calls: [write('out.txt', 'Résumé'), send('out.txt')] }, 'Sent.') });
+  test('files go both ways, and the bot’s token goes to Slack alone', async ({ expect, onTestFinished }) => {
+    const { slack, settled, model } = await withSlack({
+      script: steps({ calls: [write('out.txt', 'Résumé'), send('out.txt')] }, 'Sent.'),
+    });
     const file = slack.file('notes.txt', 'text/plain', Buffer.from('The code is 7391.'));
     await slack.overSocket(slack.event({ subtype: 'file_share', files: [file] }));
     await settled();
@@ -237,9 +183,15 @@ describe.concurrent('Slack', () => {
 });
 
 describe.concurrent('DingTalk', () => {
-  test('the stream answers pings, comes back when dropped or sent away, and a redelivery is answered once', async () => {
+  test('the stream answers pings, comes back when dropped or sent away, and a redelivery is answered once', async ({
+    expect,
+  }) => {
     const { ding, settled } = await withDingTalk();
-    const system = (topic) => ({ type: 'SYSTEM', headers: { topic, messageId: topic }, data: '{"opaque":"7"}' });
+    const system = (topic) => ({
+      type: 'SYSTEM',
+      headers: { topic, messageId: topic },
+      data: '{"opaque":"7"}',
+    });
     await ding.platform.push(system('ping'), ({ data }) => data === '{"opaque":"7"}');
     const message = ding.message({ text: '你好' });
     await ding.push(message);
@@ -252,15 +204,19 @@ describe.concurrent('DingTalk', () => {
     expect(ding.texts('ann')).toEqual(['You said: 你好', 'You said: Still here']);
   });
 
-  test('a wrong secret opens no stream and shows in the status, until it is mended', async () => {
+  test('a wrong secret opens no stream and shows in the status, until it is mended', async ({ expect }) => {
     const { ding, status, admin } = await withDingTalk({ settings: { client_secret: 'not-the-secret' } });
-    await expect.poll(status).toMatchObject({ state: 'connecting', error: expect.stringContaining('authFailed') });
+    await expect
+      .poll(status)
+      .toMatchObject({ state: 'connecting', error: expect.stringContaining('authFailed') });
     expect(ding.platform.connections).toBe(0);
     await admin.put('/v1/secrets/channels.chat.dingtalk.client_secret', { value: 'dingtalk-client-secret' });
     await expect.poll(status).toMatchObject({ state: 'ready' });
   });
 
-  test('an over-long answer comes whole through a rate limit and an expired token, and mentions nobody', async () => {
+  test('an over-long answer comes whole through a rate limit and an expired token, and mentions nobody', async ({
+    expect,
+  }) => {
     const text = `@所有人 ${'这是一个很长的回答。'.repeat(800)}`;
     const { ding, settled } = await withDingTalk({ script: () => ({ text: [text] }) });
     ding.platform.failOnce('groupMessages/send', () => {
@@ -273,20 +229,31 @@ describe.concurrent('DingTalk', () => {
     expect(ding.texts('cidTeam').join('')).toBe(text.replace('@', '@\u2060'));
   });
 
-  test('a card shows the answer as it grows, and is then finished', async () => {
+  test('a card shows the answer as it grows, and is then finished', async ({ expect }) => {
     const end = gate();
-    const { ding, settled } = await withDingTalk({ script: () => ({ text: ['Half', end, ' done'] }), settings: { replies: 'card' } });
+    const { ding, settled } = await withDingTalk({
+      script: () => ({ text: ['Half', end, ' done'] }),
+      settings: { replies: 'card' },
+    });
     await ding.say({ text: 'Go' });
-    await expect.poll(() => [...ding.cards.values()][0]?.streamed).toMatchObject([{ content: 'Half', isFinalize: false }]);
+    await expect
+      .poll(() => [...ding.cards.values()][0]?.streamed)
+      .toMatchObject([{ content: 'Half', isFinalize: false }]);
     end.open();
     await settled();
     const [card, ...others] = ding.cards.values();
     expect([others, ding.messages]).toEqual([[], []]);
-    expect(card).toMatchObject({ space: 'dtv1.card//IM_ROBOT.ann', variables: { msgContent: 'Half done', flowStatus: '3' } });
+    expect(card).toMatchObject({
+      space: 'dtv1.card//IM_ROBOT.ann',
+      variables: { msgContent: 'Half done', flowStatus: '3' },
+    });
     expect(card.streamed.at(-1)).toMatchObject({ content: 'Half done', isFinalize: true });
   });
 
-  test('recognised voice, pictures and documents reach the model, from allowed addresses only', async ({ onTestFinished }) => {
+  test('recognised voice, pictures and documents reach the model, from allowed addresses only', async ({
+    expect,
+    onTestFinished,
+  }) => {
     const { ding, settled, model } = await withDingTalk({ script: () => 'Seen.', model: { vision: true } });
     const richText = [{ text: 'Look' }, { type: 'picture', downloadCode: ding.keep(await picture()) }];
     const file = { fileName: '报告.html', downloadCode: ding.keep(Buffer.from('<p>Sales <b>rose</b>.</p>')) };
@@ -307,8 +274,11 @@ describe.concurrent('DingTalk', () => {
     expect(forbidden.calls).toEqual([]);
   });
 
-  test('the agent sends back a picture and a file', async () => {
-    const script = steps({ calls: [write('out.pdf', 'Report'), send('out.pdf'), send('uploads/picture')] }, 'Sent.');
+  test('the agent sends back a picture and a file', async ({ expect }) => {
+    const script = steps(
+      { calls: [write('out.pdf', 'Report'), send('out.pdf'), send('uploads/picture')] },
+      'Sent.',
+    );
     const { ding, settled } = await withDingTalk({ script });
     const bytes = await picture();
     await ding.say({ msgtype: 'picture', content: { downloadCode: ding.keep(bytes) } });
@@ -319,83 +289,22 @@ describe.concurrent('DingTalk', () => {
     expect(ding.media.get(sent('sampleImageMsg').photoURL)).toEqual(bytes);
   });
 
-  test.for(['text', 'button'])('an approval by %s is for the person who asked', async (approvals) => {
-    const { ding, settled } = await withDingTalk({ ...asking(), settings: { approvals } });
-    const decide = (from, label, text) => (approvals === 'text' ? ding.say({ group: 'cidTeam', from, text }) : ding.press(from, label));
-    await ding.say({ group: 'cidTeam', text: 'Write' });
-    await expect.poll(() => ding.messages.length + ding.cards.size).toBe(1);
-    await decide('bob', 'Allow', '/approve');
-    await expect.poll(() => ding.texts('cidTeam').at(-1)).toContain('Only the person who asked');
-    await decide('ann', 'Deny', '/deny not today');
-    await settled();
-    expect(ding.texts('cidTeam')).toContainEqual(expect.stringMatching(approvals === 'text' ? /^Result: .*not today/s : /^Result: .*denied/is));
-    expect(ding.buttons()).toEqual([]);
-  });
-});
-
-describe.concurrent('a result is delivered', () => {
-  async function deliver(api, to, name = 'report') {
-    await api.put(`/v1/schedules/${name}`, { every: '365d', input: name, deliver: to });
-    const { id } = await api.post(`/v1/schedules/${name}/run`);
-    const read = async () => (await api.get(`/v1/deliveries?cause=${id}`)).data[0];
-    await expect.poll(async () => (await read())?.status).toMatch(/delivered|failed/);
-    return read();
-  }
-
-  test('from a hook to a conversation, once through a rate limit, and again when asked', async () => {
-    const { slack, admin } = await withSlack({ script: () => 'Disk is full.' });
-    slack.platform.failOnce('chat.postMessage', () => ({ status: 429, headers: { 'retry-after': '1' }, body: {} }));
-    const { path } = await admin.put('/v1/hooks/alerts', { prompt: 'Look.', deliver: 'conversation:chat/COPS' });
-    await fetch(tenon.url + path, { method: 'POST', body: '{}' });
-    const deliveries = async () => (await admin.get('/v1/deliveries')).data;
-    await expect.poll(deliveries).toMatchObject([
-      { status: 'delivered', destination: { to: 'conversation:chat/COPS' }, attempts: [{ error: expect.stringContaining('rate limit') }, { error: null }] },
-    ]);
-    expect(slack.texts('COPS')).toEqual(['Disk is full.']);
-    await admin.post(`/v1/deliveries/${(await deliveries())[0].id}/redeliver`);
-    await expect.poll(() => slack.texts('COPS')).toHaveLength(2);
-  });
-
-  test('to a user who has never written, but not from another user or into another’s chat', async () => {
-    const { slack, admin, api, settled } = await withSlack({ script: () => 'News.' });
-    await admin.put('/v1/users/dee', { identities: ['chat:UDEE'] });
-    expect((await deliver(api.as('dee'), 'user:dee')).status).toBe('delivered');
-    expect(slack.texts('DUDEE')).toEqual(['News.']);
-
-    await slack.overSocket(slack.event({ text: 'Hello' }));
-    await settled();
-    const eve = api.as('eve');
-    const refusal = async (to) => (await eve.request('PUT', '/v1/schedules/x', { every: '1d', input: 'x', deliver: to })).body.error.message;
-    expect(await refusal('user:dee')).toContain('deliver: only');
-    expect(await refusal('conversation:typo/C1')).toContain('no channel "typo"');
-    expect(await refusal('mailto:eve')).toContain('Expected conversation:');
-    expect(await deliver(eve, 'conversation:chat/D1')).toMatchObject({ status: 'failed', attempts: [{ error: expect.stringContaining('does not belong') }] });
-    expect(slack.texts('D1')).toHaveLength(1);
-  });
-
-  test('to the chat in which the schedule was asked for', async () => {
-    const create = { name: 'schedule_create', input: { name: 'daily', every: '365d', input: 'Summarise' } };
-    const script = ({ input, step }) => (input.includes('Summarise') ? 'All quiet.' : step === 0 ? { calls: [create] } : 'Planned.');
-    const { ding, api, admin, settled } = await withDingTalk({ script });
-    await ding.say({ group: 'cidTeam', text: 'Tell us every day' });
-    await settled();
-    const [{ group }] = (await admin.get('/v1/channels/chat/conversations')).data;
-    await api.as('chat:ann').post(`/v1/schedules/daily/run?scope=group&group=${group}`);
-    await expect.poll(() => ding.texts('cidTeam')).toEqual(['Planned.', 'All quiet.']);
-  });
-
-  test('to a socket, by its connection or its user, and never from another user', async () => {
-    const { api } = await tenon.tenant({ script: ({ input }) => input.match(/first|second|third/)[0] });
-    const socket = await api.as('ann').socket();
-    socket.send({ type: 'listen', id: 'l' });
-    await expect.poll(() => socket.events.some(({ id }) => id === 'l')).toBe(true);
-    const { target } = socket.events.find(({ id }) => id === 'l').data;
-    await api.as('bob').put('/v1/schedules/third', { every: '365d', input: 'third', deliver: target });
-    await api.as('bob').post('/v1/schedules/third/run');
-    await deliver(api.as('ann'), target, 'first');
-    await deliver(api, 'user:ann', 'second');
-    await expect.poll(async () => (await api.as('bob').get('/v1/deliveries')).data[0]?.attempts[0]?.error).toContain('Nothing is connected');
-    expect(socket.ofType('delivery').map(({ text }) => text)).toEqual(['first', 'second']);
-    socket.close();
-  });
+  test.for(['text', 'button'])(
+    'an approval by %s is for the person who asked',
+    async (approvals, { expect }) => {
+      const { ding, settled } = await withDingTalk({ ...asking(), settings: { approvals } });
+      const decide = (from, label, text) =>
+        approvals === 'text' ? ding.say({ group: 'cidTeam', from, text }) : ding.press(from, label);
+      await ding.say({ group: 'cidTeam', text: 'Write' });
+      await expect.poll(() => ding.messages.length + ding.cards.size).toBe(1);
+      await decide('bob', 'Allow', '/approve');
+      await expect.poll(() => ding.texts('cidTeam').at(-1)).toContain('Only the person who asked');
+      await decide('ann', 'Deny', '/deny not today');
+      await settled();
+      expect(ding.texts('cidTeam')).toContainEqual(
+        expect.stringMatching(approvals === 'text' ? /^Result: .*not today/s : /^Result: .*denied/is),
+      );
+      expect(ding.buttons()).toEqual([]);
+    },
+  );
 });

@@ -25,14 +25,19 @@ test('another gateway takes over from one that is killed, and no reply is lost o
   const [streaming, unheard, carded, waiting] = stages;
   const platforms = stages.map(({ slack, ding }) => (slack ?? ding).platform);
   for (const { status } of stages) await expect.poll(status).toMatchObject({ state: 'ready' });
-  const replica = await tenon.replica('gateway', { TENON_PORT: String(await getPort({ host: '127.0.0.1' })) });
+  const replica = await tenon.replica('gateway', {
+    TENON_PORT: String(await getPort({ host: '127.0.0.1' })),
+  });
 
   await waiting.ding.say({ text: 'Write' });
   await streaming.slack.overSocket(streaming.slack.event({ text: 'Go' }));
   await expect.poll(() => streaming.slack.texts('D1')).toEqual(['Half']);
   const journal = 'select from channel_posts where tenant_id = $1 and ref is not null';
   await expect.poll(() => tenon.sql(journal, [waiting.id])).toHaveLength(2);
-  const taken = [swallow(unheard.slack.platform, 'chat.postMessage'), swallow(carded.ding.platform, 'createAndDeliver')];
+  const taken = [
+    swallow(unheard.slack.platform, 'chat.postMessage'),
+    swallow(carded.ding.platform, 'createAndDeliver'),
+  ];
   await unheard.slack.overSocket(unheard.slack.event({ channel: 'C1', text: '<@UBOT> once' }));
   await carded.ding.say({ text: 'once' });
   await Promise.all(taken);
@@ -52,8 +57,15 @@ test('another gateway takes over from one that is killed, and no reply is lost o
 
   expect(streaming.slack.texts('D1')).toEqual(['Half done']);
   expect(unheard.slack.texts('C1')).toEqual([expect.stringMatching(/once$/)]);
-  expect([...carded.ding.cards.values()]).toMatchObject([{ variables: { msgContent: 'You said: once', flowStatus: '3' } }]);
-  expect(waiting.ding.texts('ann').toSorted()).toEqual([expect.stringContaining('Approval needed'), 'Allowed.', 'First this.', 'Written.']);
+  expect([...carded.ding.cards.values()]).toMatchObject([
+    { variables: { msgContent: 'You said: once', flowStatus: '3' } },
+  ]);
+  expect(waiting.ding.texts('ann').toSorted()).toEqual([
+    expect.stringContaining('Approval needed'),
+    'Allowed.',
+    'First this.',
+    'Written.',
+  ]);
   expect(stages.map(({ model }) => model.requests.length)).toEqual([1, 1, 1, 2]);
 
   await tenon.untilReady();

@@ -24,12 +24,14 @@ export const ClientFrame = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('unsubscribe'), id, session_id: Id }),
   z.strictObject({ type: z.literal('cancel'), id, run_id: Id }),
   ApprovalDecision.extend({ type: z.literal('approval'), id, approval_id: Id }),
+  z.strictObject({ type: z.literal('listen'), id }),
   z.strictObject({ type: z.literal('ping'), id }),
 ]);
 export type ClientFrame = z.infer<typeof ClientFrame>;
 
 export type ServerFrame =
   | SessionEvent
+  | { type: 'delivery'; delivery_id: string; event: string; text: string }
   | { type: 'result'; id: ClientFrame['id']; data: unknown }
   | { type: 'error'; id: ClientFrame['id']; error: Failure };
 

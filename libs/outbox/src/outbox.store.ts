@@ -17,7 +17,9 @@ export interface ClaimedDelivery<Destination> {
   id: string;
   owner: Owner;
   document: string | null;
+  event: string;
   body: unknown;
+  attempts: DeliveryAttempt[];
   destination: Destination;
   /** Counts this one. */
   tries: number;

@@ -11,6 +11,7 @@ import { AuditController } from './audit/audit.controller.ts';
 import { AuditStore } from './audit/audit.store.ts';
 import { ChainStore } from './audit/chain.store.ts';
 import { Sealer } from './audit/sealer.ts';
+import { channelsPart } from './channels/channels.part.ts';
 import { commandsPart } from './commands/commands.part.ts';
 import { compatiblePart } from './compatible/compatible.part.ts';
 import { filesPart } from './files/files.part.ts';
@@ -49,6 +50,7 @@ const core: Part = {
   imports: [DiscoveryModule, TenancyModule],
   ...joinParts([
     core,
+    channelsPart,
     commandsPart,
     compatiblePart,
     filesPart,

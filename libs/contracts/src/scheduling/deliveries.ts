@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allow } from '../caller.ts';
+import { ChatTarget } from '../channels/targets.ts';
 import { documentApi } from '../documents.ts';
 import { ById, Id, Name, Timestamp } from '../ids.ts';
 import { PageQuery, pageSchema, route } from '../route.ts';
@@ -35,8 +36,8 @@ const WebhookTarget = z.strictObject({
   headers: WebhookHeaders.optional().describe('Their values never read back in the clear.'),
 });
 
-/** Where a result goes. Each `type` is delivered by the service that owns it. */
-export const DeliverTarget = z.union([WebhookTarget]);
+/** Where a result goes: to a URL, or to a chat or a socket, which the gateway delivers to. */
+export const DeliverTarget = z.union([WebhookTarget, ChatTarget]);
 export type DeliverTarget = z.infer<typeof DeliverTarget>;
 
 /** The destinations of the outbox that the scheduler delivers to. */
@@ -85,7 +86,12 @@ export const Delivery = z
     id: z.string().describe('Sent as webhook-id, the same on every attempt.'),
     event: z.string(),
     cause: z.string().nullable().describe('The run, occurrence, task or workflow run that it tells of.'),
-    destination: z.object({ type: z.string(), url: z.string().optional(), name: z.string().optional() }),
+    destination: z.object({
+      type: z.string(),
+      url: z.string().optional(),
+      name: z.string().optional(),
+      to: z.string().optional(),
+    }),
     body: z.unknown(),
     status: z.enum(['pending', 'delivered', 'failed']),
     attempts: z.array(DeliveryAttempt),

@@ -191,7 +191,7 @@ export interface ScheduleEdit {
   /** The agent that asks. It schedules only itself, so that it cannot borrow another's permissions. */
   agent: string;
   action: 'create' | 'update';
-  changes: ScheduleTiming & Partial<Pick<ScheduleSpec, 'input' | 'session' | 'enabled'>>;
+  changes: ScheduleTiming & Partial<Pick<ScheduleSpec, 'input' | 'session' | 'enabled' | 'deliver'>>;
 }
 
 export const editSchedule = procedure<ScheduleEdit, Schedule>('scheduler', 'editSchedule');

@@ -1,4 +1,5 @@
 import { channels } from '@tenon/contracts';
+import { Egress } from '@tenon/egress';
 import type { Part } from '@tenon/runtime';
 import { documentController } from '@tenon/tenancy';
 import { ChannelsController } from './channels.controller.ts';
@@ -26,6 +27,7 @@ export const channelsPart: Part = {
     Connections,
     ConversationsStore,
     Decisions,
+    Egress,
     Inputs,
     LeasesStore,
     Lines,

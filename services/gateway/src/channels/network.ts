@@ -38,13 +38,17 @@ export class Network {
       return new Response(size > 0 ? Buffer.concat(chunks) : null, { status, headers: [...headers] });
     } catch (error) {
       if (error instanceof TenonError) throw error;
-      throw new TenonError('unavailable', `${URL.parse(url)?.host} did not answer: ${messageOf(error)}`);
+      throw new TenonError(
+        'unavailable',
+        `${URL.parse(String(url))?.host} did not answer: ${messageOf(error)}`,
+      );
     }
   }
 
   async bytes(url: string | URL, init?: RequestInit, mostBytes?: number): Promise<Buffer> {
     const response = await this.fetch(url, init, mostBytes);
-    if (!response.ok) throw statusError(response.status, `${URL.parse(url)?.host} answered ${response.status}.`);
+    if (!response.ok)
+      throw statusError(response.status, `${URL.parse(String(url))?.host} answered ${response.status}.`);
     return Buffer.from(await response.arrayBuffer());
   }
 }

@@ -1,3 +1,4 @@
+import { promisify } from 'node:util';
 import type { Bus } from '@tenon/bus';
 import {
   acceptRun,
@@ -7,6 +8,7 @@ import {
   ClientFrame,
   decideApproval,
   errorStatus,
+  newId,
   readJson,
   type ServerFrame,
   TenonError,
@@ -15,6 +17,7 @@ import {
 import { inSpan, toFailure } from '@tenon/runtime';
 import type { WebSocket } from 'ws';
 import type { Authenticator, Credential } from '../access/authenticator.ts';
+import type { Connections } from '../channels/targets/connections.ts';
 import { heartbeatMs, stalledClientMs } from '../http/event-stream.ts';
 import type { Follower } from './follower.ts';
 import type { RunStreams } from './run-streams.ts';
@@ -32,11 +35,13 @@ export class SocketClient {
   private readonly cleanUps: (() => void)[] = [];
   private handling: Promise<void> = Promise.resolve();
   private backlog = 0;
+  private connectionId?: string;
 
   constructor(
     private readonly socket: WebSocket,
     private readonly authenticator: Authenticator,
     private readonly streams: RunStreams,
+    private readonly connections: Connections,
     private readonly bus: Bus,
   ) {}
 
@@ -100,6 +105,8 @@ export class SocketClient {
       case 'subscribe':
         await this.following(caller, frame.session_id, (follower) => follower.startReplay(frame.after));
         return answer({});
+      case 'listen':
+        return answer({ target: `connection:${this.listen(caller)}` });
       case 'unsubscribe':
         this.unfollow(frame.session_id);
         return answer({});
@@ -132,6 +139,21 @@ export class SocketClient {
     const caller = await this.authenticator.admit(credential, { roles: allow.users }, 'WS auth');
     this.signedIn = { credential, caller };
     this.cleanUps.push(this.authenticator.watch(credential, caller, (error) => this.close(error)));
+  }
+
+  /** From here on, schedules and hooks can deliver to this socket. */
+  private listen(caller: Caller): string {
+    if (caller.role === 'token')
+      throw new TenonError('forbidden', 'A user token cannot listen for deliveries.');
+    if (this.connectionId) return this.connectionId;
+    const write = promisify(this.socket.send.bind(this.socket)) as (frame: string) => Promise<void>;
+    this.connectionId = newId('con');
+    this.cleanUps.push(
+      this.connections.attach(caller, this.connectionId, ({ id, event, text }) =>
+        write(JSON.stringify({ type: 'delivery', delivery_id: id, event, text } satisfies ServerFrame)),
+      ),
+    );
+    return this.connectionId;
   }
 
   /** A run also subscribes to its session. */

@@ -4,6 +4,7 @@ import { openSocket } from '@tenon/contracts';
 import type { FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
 import { Authenticator, credentialOf } from '../access/authenticator.ts';
+import { Connections } from '../channels/targets/connections.ts';
 import { AcceptSocket } from '../http/respond.ts';
 import { RunStreams } from './run-streams.ts';
 import { SocketClient } from './socket-client.ts';
@@ -13,11 +14,14 @@ export class SocketController {
   constructor(
     private readonly authenticator: Authenticator,
     private readonly streams: RunStreams,
+    private readonly connections: Connections,
     private readonly bus: Bus,
   ) {}
 
   @AcceptSocket(openSocket)
   accept(socket: WebSocket, request: FastifyRequest): void {
-    new SocketClient(socket, this.authenticator, this.streams, this.bus).serve(credentialOf(request.headers));
+    new SocketClient(socket, this.authenticator, this.streams, this.connections, this.bus).serve(
+      credentialOf(request.headers),
+    );
   }
 }

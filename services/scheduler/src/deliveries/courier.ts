@@ -1,6 +1,10 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
 import {
+  type ChatDestination,
   cleanText,
+  deliverToChat,
+  hasCode,
   type DeliveryAttempt,
   messageOf,
   notFound,
@@ -15,10 +19,12 @@ import { log, version } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
 import { backOff } from './back-off.ts';
+import { chatText, type Told } from './chat-text.ts';
 import { openHeaders } from './sealed-headers.ts';
 import { signatureHeaders, signingSecret } from './signing.ts';
 
-type Claimed = ClaimedDelivery<WebhookDestination>;
+type Destination = WebhookDestination | ChatDestination;
+type Claimed = ClaimedDelivery<Destination>;
 
 interface Address extends Omit<Extract<WebhookDestination, { type: 'webhook' }>, 'type'> {
   secret: string;
@@ -33,7 +39,7 @@ interface Answer extends Pick<DeliveryAttempt, 'status_code' | 'error'> {
 const sendsPerTenant = 32;
 const defaultTimeoutMs = 10_000;
 
-/** Sends the outbox's webhooks. A send is not awaited by its turn, so a slow receiver holds up nothing else. */
+/** Sends what the outbox holds. A send is not awaited by its turn, so a slow receiver holds up nothing else. */
 @Injectable()
 export class Courier implements OnModuleInit, OnModuleDestroy {
   private readonly sending = new Map<string, Set<Promise<void>>>();
@@ -44,6 +50,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
     private readonly outbox: OutboxStore,
     private readonly configs: ConfigsStore,
     private readonly egress: Egress,
+    private readonly bus: Bus,
   ) {}
 
   onModuleInit(): void {
@@ -58,7 +65,7 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
   private async turn(tenant: string): Promise<boolean> {
     const room = sendsPerTenant - (this.sending.get(tenant)?.size ?? 0);
     if (room === 0) return false;
-    const claimed = await this.outbox.claim<WebhookDestination>(tenant, ['webhook', 'subscription'], room);
+    const claimed = await this.outbox.claim<Destination>(tenant, ['webhook', 'subscription', 'chat'], room);
     if (claimed.deliveries.length === 0) return false;
     const config = await this.configs.at(tenant, claimed.config_version ?? 0);
 
@@ -103,7 +110,14 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
 
   private async post(delivery: Claimed, config: TenantConfig): Promise<Answer> {
     if (config.tenant.status !== 'active') return { status_code: null, error: 'The tenant is suspended.' };
-    const { url, headers, secret, timeout_ms = defaultTimeoutMs } = addressOf(delivery, config);
+    const { destination } = delivery;
+    if (destination.type === 'chat') return this.handToGateway(delivery, destination);
+    const {
+      url,
+      headers,
+      secret,
+      timeout_ms = defaultTimeoutMs,
+    } = addressOf({ ...delivery, destination }, config);
     const body = JSON.stringify(delivery.body);
     const own = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value.trim()]);
     const response = await this.egress.fetch(config.tenant.egress_allow, url, {
@@ -127,10 +141,40 @@ export class Courier implements OnModuleInit, OnModuleDestroy {
       retryAfter: response.headers.get('retry-after'),
     };
   }
+
+  /** The gateway owns chats and sockets, and sends no part of a message twice under one id. */
+  private async handToGateway(delivery: Claimed, { to }: ChatDestination): Promise<Answer> {
+    const { tenant_id: tenant, event, document, owner, attempts } = delivery;
+    // A redelivery of what has arrived is asked for, and so goes under a new id.
+    const arrivals = attempts.filter(({ error }) => error === null).length;
+    const id = arrivals > 0 ? `${delivery.id}.${arrivals}` : delivery.id;
+    const request = {
+      tenant,
+      id,
+      from: document ? 'tenant' : owner,
+      to,
+      event,
+      text: chatText(delivery.body as Told),
+    } as const;
+    try {
+      await this.bus.call(deliverToChat, request, { signal: this.stop.signal, timeoutMs: defaultTimeoutMs });
+      return { status_code: null, error: null };
+    } catch (error) {
+      if (!hasCode(error, 'unavailable') && !hasCode(error, 'rate_limited')) throw error;
+      return {
+        status_code: null,
+        error: error.message,
+        retryAfter: String(Number(error.details?.retry_after)),
+      };
+    }
+  }
 }
 
 /** A subscription is read at each attempt, so that mending its URL also mends what is waiting. */
-function addressOf({ destination, owner, document }: Claimed, config: TenantConfig): Address {
+function addressOf(
+  { destination, owner, document }: ClaimedDelivery<WebhookDestination>,
+  config: TenantConfig,
+): Address {
   const secret = signingSecret(config.dataKey, document ? 'tenant' : owner);
   if (destination.type === 'webhook') return { ...openHeaders(config.dataKey, owner, destination), secret };
   const { name } = destination;

@@ -17,8 +17,8 @@ import {
 import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
-import { sealHeaders } from '../deliveries/sealed-headers.ts';
 import { newLaunch, type NewLaunch, type Plan, type Work } from '../launches/launch.ts';
+import { sealDeliver } from '../launches/targets.ts';
 import { withData } from '../templates/marking.ts';
 import { holds, render } from '../templates/templates.ts';
 import { mostWaiting } from './agent-task.ts';
@@ -113,7 +113,7 @@ async function launchOf(config: TenantConfig, hook: Hook, variables: Variables):
       workspace: hook.workspace,
       options: { unattended: hook.approvals === 'deny' },
       deadline_ms: durationMs(hook.deadline),
-      deliver: hook.deliver && sealHeaders(config.dataKey, owner, hook.deliver),
+      deliver: sealDeliver(config, owner, hook.deliver),
       document: `hooks/${name}`,
       facts: { hook: name, session_key },
       kept: alerts && { revision: hook.revision, alerts },

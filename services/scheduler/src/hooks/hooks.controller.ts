@@ -17,7 +17,7 @@ import { randomToken } from '@tenon/runtime';
 import { ConfigsStore, DocumentsStore, UsersStore } from '@tenon/tenancy';
 import { toLaunch } from '../launches/launch.ts';
 import { LaunchesStore } from '../launches/launches.store.ts';
-import { checkTarget } from '../launches/targets.ts';
+import { checkDeliver, checkTarget } from '../launches/targets.ts';
 import { conditionTemplate, variablesOf } from '../templates/templates.ts';
 import { HookReceiver } from './hook-receiver.ts';
 
@@ -39,7 +39,9 @@ export class HooksController {
   @Handle(hooks.put)
   async put(request: InputOf<typeof hooks.put>): Reply<typeof hooks.put> {
     const { caller, body } = request;
-    checkTarget(await this.configs.latest(caller.tenant), body);
+    const config = await this.configs.latest(caller.tenant);
+    checkTarget(config, body);
+    checkDeliver(config, 'tenant', body.deliver);
     await checkTemplates(body);
     if (body.user) await this.users.get(caller.tenant, body.user);
     return this.documents.update(hooks, request, (current) => ({

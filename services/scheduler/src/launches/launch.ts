@@ -30,7 +30,8 @@ export interface Plan<Facts = Record<string, unknown>> {
   options?: RunOptions;
   /** How many workflows lie above it. */
   depth?: number;
-  deliver?: WebhookDestination;
+  /** Text names a chat or a socket. */
+  deliver?: WebhookDestination | string;
   /** The admin's document that started it. */
   document?: string;
   /** What its source says of it. They become the session's metadata, and part of the result. */

@@ -1,4 +1,4 @@
-import { describeOwner } from '@tenon/contracts';
+import { type ChatDestination, describeOwner, type WebhookDestination } from '@tenon/contracts';
 import type { Transaction } from '@tenon/database';
 import { emit, enqueue } from '@tenon/outbox';
 import { callbackOf } from '../hooks/agent-task.ts';
@@ -13,7 +13,13 @@ export async function tellResult(tx: Transaction, launch: LaunchRow): Promise<vo
   if (kind === 'agent_task') {
     if (!plan.deliver) return;
     const body = callbackOf(launch);
-    await enqueue(tx, { owner, cause: id, event: body.event, body, destination: plan.deliver });
+    await enqueue(tx, {
+      owner,
+      cause: id,
+      event: body.event,
+      body,
+      destination: toDestination(plan.deliver),
+    });
     return;
   }
   const data = { ...plan.facts, ...(workflow && { workflow }), ...toLaunch(launch) };
@@ -22,11 +28,22 @@ export async function tellResult(tx: Transaction, launch: LaunchRow): Promise<vo
     await tell(tx, { ...launch, plan: { ...plan, deliver: undefined } }, `workflow.${status}`, data);
 }
 
+function toDestination(target: WebhookDestination | string): WebhookDestination | ChatDestination {
+  return typeof target === 'string' ? { type: 'chat', to: target } : target;
+}
+
 export async function tell(tx: Transaction, launch: LaunchRow, type: string, details: object): Promise<void> {
   const { tenant_id: tenant, id: cause, owner, plan } = launch;
   const data = { ...details, ...describeOwner(owner) };
   await emit(tx, { tenant, type, data, owner, cause });
   if (!plan.deliver) return;
   const body = { type, timestamp: new Date().toISOString(), data };
-  await enqueue(tx, { owner, document: plan.document, cause, event: type, body, destination: plan.deliver });
+  await enqueue(tx, {
+    owner,
+    document: plan.document,
+    cause,
+    event: type,
+    body,
+    destination: toDestination(plan.deliver),
+  });
 }

@@ -1,5 +1,15 @@
-import { agents, type DocumentKind, TenonError, workflows } from '@tenon/contracts';
+import {
+  agents,
+  channels,
+  conversationOf,
+  type DeliverTarget,
+  type DocumentKind,
+  type Owner,
+  TenonError,
+  workflows,
+} from '@tenon/contracts';
 import type { TenantConfig } from '@tenon/tenancy';
+import { sealHeaders } from '../deliveries/sealed-headers.ts';
 
 function checkExists(config: TenantConfig, kind: DocumentKind, name: string, field: string): void {
   if (config.all(kind).has(name)) return;
@@ -14,4 +24,22 @@ export function checkTarget(
 ): void {
   if (workflow) checkExists(config, workflows, workflow, `${fieldPrefix}workflow`);
   else checkExists(config, agents, agent, `${fieldPrefix}agent`);
+}
+
+/** The same for where a result goes. The gateway judges a chat again at each delivery. */
+export function checkDeliver(config: TenantConfig, owner: Owner, target: DeliverTarget | undefined): void {
+  if (typeof target !== 'string') return;
+  const conversation = conversationOf(target);
+  if (conversation) checkExists(config, channels, conversation.channel, 'deliver');
+  if (target.startsWith('user:') && owner !== 'tenant' && owner !== target)
+    throw new TenonError('forbidden', `deliver: only the tenant or that user may deliver to ${target}.`);
+}
+
+/** A `deliver` target as it is stored. */
+export function sealDeliver(
+  config: TenantConfig,
+  owner: Owner,
+  target?: DeliverTarget,
+): DeliverTarget | undefined {
+  return typeof target === 'object' ? sealHeaders(config.dataKey, owner, target) : target;
 }

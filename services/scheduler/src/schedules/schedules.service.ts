@@ -16,10 +16,9 @@ import { Environment } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { z } from 'zod';
 import { Agenda } from '../agenda/agenda.ts';
-import { sealHeaders } from '../deliveries/sealed-headers.ts';
 import { newLaunch } from '../launches/launch.ts';
 import { LaunchesStore } from '../launches/launches.store.ts';
-import { checkTarget } from '../launches/targets.ts';
+import { checkDeliver, checkTarget, sealDeliver } from '../launches/targets.ts';
 import { completeInput } from '../workflows/workflow-runs.ts';
 import { draftOccurrence, type OccurrenceFacts, type ScheduleRow, toOccurrence } from './schedule-row.ts';
 import { type ScheduleAddress, type ScheduleChange, SchedulesStore } from './schedules.store.ts';
@@ -112,7 +111,7 @@ export class SchedulesService {
     const spec = plain({
       ...asked,
       timezone: asked.timezone ?? config.settings.timezone,
-      deliver: asked.deliver && sealHeaders(config.dataKey, owner, asked.deliver),
+      deliver: sealDeliver(config, owner, asked.deliver),
     });
     if (current && isDeepStrictEqual(spec, current.spec)) return undefined;
     // Pausing checks nothing, so that a schedule whose agent is gone can be paused too.
@@ -121,6 +120,7 @@ export class SchedulesService {
 
     const now = Date.now();
     checkTarget(config, spec);
+    checkDeliver(config, owner, spec.deliver);
     if (spec.workflow) completeInput(config, spec.workflow, typeof spec.input === 'object' ? spec.input : {});
     checkInterval(
       spec,

@@ -19,9 +19,9 @@ import {
 import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
-import { sealHeaders } from '../deliveries/sealed-headers.ts';
 import { type LaunchRow, newLaunch, toLaunch } from '../launches/launch.ts';
 import { LaunchesStore } from '../launches/launches.store.ts';
+import { checkDeliver, sealDeliver } from '../launches/targets.ts';
 
 type Summary = Omit<WorkflowRun, 'input' | 'steps'>;
 type Input = Record<string, unknown>;
@@ -66,6 +66,7 @@ export class WorkflowRuns {
     if (depth >= deepest)
       throw new TenonError('forbidden', `Workflows may start each other ${deepest} deep at most.`);
     const owner = ownerOf(caller, body.group);
+    checkDeliver(config, owner, body.deliver);
     const requestHash = sha256(JSON.stringify([name, body]));
     const row = await this.launches.add<Input>(
       tenant,
@@ -80,7 +81,7 @@ export class WorkflowRuns {
           options: { unattended: body.approvals === 'deny' },
           deadline_ms: durationMs(workflow.deadline),
           depth,
-          deliver: body.deliver && sealHeaders(config.dataKey, owner, body.deliver),
+          deliver: sealDeliver(config, owner, body.deliver),
           facts: {},
           kept: requestHash,
         },

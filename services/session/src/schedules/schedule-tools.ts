@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
   ByName,
+  ChatTarget,
   deleteSchedule,
   describeOwner,
   editSchedule,
@@ -58,7 +59,10 @@ export class ScheduleTools implements Feature {
     action: ScheduleEdit['action'],
     { name, ...changes }: ScheduleEdit['changes'] & { name: string },
   ): Promise<ToolResult> {
-    const edit = { ...requestFor(run, name), action, agent: run.agent.name, changes };
+    // What is asked for in a chat is answered there.
+    const deliver = ChatTarget.safeParse((run.session.metadata as { deliver?: unknown }).deliver).data;
+    const asked = action === 'create' && deliver ? { ...changes, deliver } : changes;
+    const edit = { ...requestFor(run, name), action, agent: run.agent.name, changes: asked };
     return jsonResult(brief(await this.bus.call(editSchedule, edit)));
   }
 

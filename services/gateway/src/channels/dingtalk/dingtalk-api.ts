@@ -24,7 +24,12 @@ export class DingTalkApi {
     private readonly network: Network,
   ) {}
 
-  call<Answer>(method: 'POST' | 'PUT', path: string, body: object, schema: z.ZodType<Answer>): Promise<Answer> {
+  call<Answer>(
+    method: 'POST' | 'PUT',
+    path: string,
+    body: object,
+    schema: z.ZodType<Answer>,
+  ): Promise<Answer> {
     return this.withToken((token) =>
       this.json(method, path, body, schema, { 'x-acs-dingtalk-access-token': token }),
     );
@@ -44,7 +49,12 @@ export class DingTalkApi {
   /** The address of a stream. Its ticket is good for one connection. */
   async openStream(registration: object): Promise<string> {
     const Opened = z.object({ endpoint: z.url({ protocol: /^wss?$/ }), ticket: z.string() });
-    const { endpoint, ticket } = await this.json('POST', '/v1.0/gateway/connections/open', registration, Opened);
+    const { endpoint, ticket } = await this.json(
+      'POST',
+      '/v1.0/gateway/connections/open',
+      registration,
+      Opened,
+    );
     return `${endpoint}?ticket=${encodeURIComponent(ticket)}`;
   }
 
@@ -63,7 +73,12 @@ export class DingTalkApi {
     const { client_id: appKey, client_secret } = this.settings;
     const Token = z.object({ accessToken: z.string(), expireIn: z.number() });
     this.tokenExpiresAt = Infinity;
-    this.token = this.json('POST', '/v1.0/oauth2/accessToken', { appKey, appSecret: client_secret.trim() }, Token).then(
+    this.token = this.json(
+      'POST',
+      '/v1.0/oauth2/accessToken',
+      { appKey, appSecret: client_secret.trim() },
+      Token,
+    ).then(
       ({ accessToken, expireIn }) => {
         this.tokenExpiresAt = Date.now() + expireIn * 900;
         return accessToken;

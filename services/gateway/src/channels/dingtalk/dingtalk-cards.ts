@@ -15,7 +15,9 @@ const flowStatus = { writing: '2', finished: '3' };
 const colours = { allow: 'blue', allow_session: 'gray', deny: 'red' };
 
 const Delivered = z.object({
-  result: z.object({ deliverResults: z.array(z.object({ success: z.boolean(), errorMsg: z.string().nullish() })) }),
+  result: z.object({
+    deliverResults: z.array(z.object({ success: z.boolean(), errorMsg: z.string().nullish() })),
+  }),
 });
 
 /** Streaming answers and approval buttons. A card goes by the id that its sender gives it. */
@@ -53,7 +55,8 @@ export class Cards {
     };
     const { result } = await this.api.call('POST', '/v1.0/card/instances/createAndDeliver', card, Delivered);
     const failed = result.deliverResults.find(({ success }) => !success);
-    if (failed) throw new TenonError('provider_error', `DingTalk did not deliver the card: ${failed.errorMsg}`);
+    if (failed)
+      throw new TenonError('provider_error', `DingTalk did not deliver the card: ${failed.errorMsg}`);
     if (content.type === 'text') await this.stream(outTrackId, content);
   }
 
@@ -68,7 +71,10 @@ export class Cards {
     await this.api.call('PUT', '/v1.0/card/instances', card, z.unknown());
   }
 
-  private async stream(outTrackId: string, { text, draft }: { text: string; draft?: boolean }): Promise<void> {
+  private async stream(
+    outTrackId: string,
+    { text, draft }: { text: string; draft?: boolean },
+  ): Promise<void> {
     const { variable: key } = this.template;
     // A Markdown variable takes only the whole text.
     const update = { outTrackId, guid: randomUUID(), key, content: text, isFull: true, isFinalize: !draft };

@@ -17,7 +17,9 @@ const RobotMessage = z.object({
       downloadCode: z.string().optional(),
       fileName: z.string().optional(),
       recognition: z.string().optional(),
-      richText: z.array(z.object({ text: z.string().optional(), downloadCode: z.string().optional() })).optional(),
+      richText: z
+        .array(z.object({ text: z.string().optional(), downloadCode: z.string().optional() }))
+        .optional(),
     })
     .optional(),
 });
@@ -47,14 +49,18 @@ export function toMessage(data: unknown, { voice }: DingTalkSettings): ChatMessa
       const pieces = content.richText ?? [];
       return {
         ...empty,
-        text: pieces.map((piece) => piece.text ?? '').join('').trim(),
+        text: pieces
+          .map((piece) => piece.text ?? '')
+          .join('')
+          .trim(),
         attachments: pieces.flatMap(({ downloadCode }, index) => attached(`picture-${index}`, downloadCode)),
       };
     }
     case 'audio': {
       if (!voice) return { ...empty, unreadable: 'Voice messages are turned off here. Please type it.' };
       const heard = content.recognition?.trim();
-      if (!heard) return { ...empty, unreadable: 'I could not make out that voice message. Please try again.' };
+      if (!heard)
+        return { ...empty, unreadable: 'I could not make out that voice message. Please try again.' };
       return { ...empty, text: `[Transcribed from a voice message] ${heard}` };
     }
     case 'picture':
@@ -78,7 +84,13 @@ export function toPress(data: unknown): Press | undefined {
     const [choice, approval_id] = button?.split(':') ?? [];
     const decision = ApprovalDecision.shape.decision.safeParse(choice).data;
     if (callback && decision && approval_id)
-      return { type: 'press', id: `${button} ${callback.userId}`, sender: callback.userId, approval_id, decision };
+      return {
+        type: 'press',
+        id: `${button} ${callback.userId}`,
+        sender: callback.userId,
+        approval_id,
+        decision,
+      };
   }
   return undefined;
 }

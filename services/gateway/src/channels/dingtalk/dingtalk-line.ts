@@ -83,7 +83,11 @@ class DingTalkLine implements Line {
     const isImage = /^image\/(png|jpeg|gif|bmp)$/.test(file.media_type);
     const mediaId = await this.api.upload(isImage ? 'image' : 'file', file.name, bytes);
     if (isImage) return this.send(to, 'sampleImageMsg', { photoURL: mediaId });
-    return this.send(to, 'sampleFile', { mediaId, fileName: file.name, fileType: extname(file.name).slice(1) });
+    return this.send(to, 'sampleFile', {
+      mediaId,
+      fileName: file.name,
+      fileType: extname(file.name).slice(1),
+    });
   }
 
   /** Not a message's session webhook, which expires before an approval may, and takes no files. */
@@ -91,11 +95,18 @@ class DingTalkLine implements Line {
     const message = { robotCode: this.robotCode, msgKey, msgParam: JSON.stringify(parameters) };
     const sent = await (person
       ? this.api.call('POST', '/v1.0/robot/oToMessages/batchSend', { ...message, userIds: [person] }, Sent)
-      : this.api.call('POST', '/v1.0/robot/groupMessages/send', { ...message, openConversationId: chat }, Sent));
+      : this.api.call(
+          'POST',
+          '/v1.0/robot/groupMessages/send',
+          { ...message, openConversationId: chat },
+          Sent,
+        ));
     if (sent.invalidStaffIdList?.length)
       throw new TenonError('provider_error', `DingTalk does not know the user "${person}".`);
     if (sent.flowControlledStaffIdList?.length)
-      throw new TenonError('rate_limited', 'DingTalk is holding back messages to this user.', { retry_after: 10 });
+      throw new TenonError('rate_limited', 'DingTalk is holding back messages to this user.', {
+        retry_after: 10,
+      });
     return sent.processQueryKey;
   }
 }

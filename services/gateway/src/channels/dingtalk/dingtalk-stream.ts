@@ -58,10 +58,14 @@ export async function listenToStream(
     // DingTalk has announced that it will close this connection.
     if (!client.connected) leave();
   });
-  socket.addEventListener('error', () => ended.reject(new TenonError('unavailable', 'DingTalk’s stream broke.')));
+  socket.addEventListener('error', () =>
+    ended.reject(new TenonError('unavailable', 'DingTalk’s stream broke.')),
+  );
   socket.addEventListener('close', leave);
   signal.addEventListener('abort', leave);
-  const stopWatching = watchPulse(socket, () => ended.reject(new TenonError('unavailable', 'DingTalk fell silent.')));
+  const stopWatching = watchPulse(socket, () =>
+    ended.reject(new TenonError('unavailable', 'DingTalk fell silent.')),
+  );
   try {
     await ended.promise;
   } finally {

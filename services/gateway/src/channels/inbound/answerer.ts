@@ -108,7 +108,10 @@ export class Answerer {
     const { session_id, input } = turn.progress;
     if (!session_id || !input) return undefined;
     const work = { input, when_busy: 'queue' } as const;
-    return { caller, ...(await this.bus.call(acceptRun, { caller, session_id, work, idempotencyKey: turn.id })) };
+    return {
+      caller,
+      ...(await this.bus.call(acceptRun, { caller, session_id, work, idempotencyKey: turn.id })),
+    };
   }
 
   /** Fixes the session and the input before the run is asked for, so that asking again gives the same run. */
@@ -154,7 +157,10 @@ export class Answerer {
         agent: spec.agent,
         title: text.startsWith('/') ? undefined : truncate(text, 80) || undefined,
         group: describeOwner(conversation.owner).group ?? undefined,
-        metadata: { channel: spec.name, deliver: conversationTarget({ channel: spec.name, chat: address.chat }) },
+        metadata: {
+          channel: spec.name,
+          deliver: conversationTarget({ channel: spec.name, chat: address.chat }),
+        },
         messages: [],
       };
       session = await this.bus.call(createSession, { ...nothing, caller, body });

@@ -53,7 +53,12 @@ export class Decisions {
   }
 
   /** Answers `/approve [#CODE] [session]` and `/deny [#CODE] [reason]`. Undefined for any other text. */
-  async byText(channel: Channel, caller: Caller, session_id: string, text: string): Promise<string | undefined> {
+  async byText(
+    channel: Channel,
+    caller: Caller,
+    session_id: string,
+    text: string,
+  ): Promise<string | undefined> {
     const [, verb, code, rest = ''] = decisionText.exec(text) ?? [];
     if (!verb) return undefined;
     const denies = verb.toLowerCase() === 'deny';

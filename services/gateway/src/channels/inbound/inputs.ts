@@ -43,7 +43,10 @@ export class Inputs {
     const bytes = await whileUnavailable({ forMs: 5000, signal }, () => line.download(attachment)).catch(
       (error: unknown) => {
         if (!(error instanceof TenonError)) throw error;
-        throw new TenonError('provider_error', `${JSON.stringify(name)} could not be fetched. ${error.message}`);
+        throw new TenonError(
+          'provider_error',
+          `${JSON.stringify(name)} could not be fetched. ${error.message}`,
+        );
       },
     );
     const base64 = bytes.toString('base64');
@@ -53,7 +56,10 @@ export class Inputs {
     try {
       const { text } = await extractText({ media_type: file.media_type, bytes }, signal);
       const extent = text.length > extractedLength ? `The first ${extractedLength} characters` : 'The text';
-      return [part, { type: 'text', text: `[${extent} of that file:]\n${truncate(text, extractedLength)}\n` }];
+      return [
+        part,
+        { type: 'text', text: `[${extent} of that file:]\n${truncate(text, extractedLength)}\n` },
+      ];
     } catch (error) {
       if (hasCode(error, 'invalid_request')) return [part];
       throw error;

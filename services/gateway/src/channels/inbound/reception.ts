@@ -29,7 +29,10 @@ export class Reception {
     private readonly bus: Bus,
   ) {}
 
-  async accept(path: string, request: { headers: IncomingHttpHeaders; body: Buffer }): Promise<object | void> {
+  async accept(
+    path: string,
+    request: { headers: IncomingHttpHeaders; body: Buffer },
+  ): Promise<object | void> {
     const found = await this.turns.findChannel(path);
     const config = found && (await this.configs.at(found.tenant, found.config_version));
     const channel = config && (await this.lines.open(config, found.name));

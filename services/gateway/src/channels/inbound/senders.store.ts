@@ -32,13 +32,15 @@ export async function admit(
   const refuse = (notice: string): Admission | undefined => (overheard ? undefined : { notice });
 
   const user = await userOf(tx, tenant_id, channel, identity);
-  if (!user) return refuse(`I don’t know you yet. Ask an admin to add the identity \`${identity}\` to your user.`);
+  if (!user)
+    return refuse(`I don’t know you yet. Ask an admin to add the identity \`${identity}\` to your user.`);
   if (user.status !== 'active') return refuse('Your user is suspended.');
 
   let owner: Owner = `user:${user.id}`;
   if (address.person === undefined) {
     const named = Object.hasOwn(channel.groups, address.chat) ? channel.groups[address.chat] : undefined;
-    const group = named ?? `${channel.name.slice(0, 47)}.${sha256(`${channel.name} ${address.chat}`).slice(0, 16)}`;
+    const group =
+      named ?? `${channel.name.slice(0, 47)}.${sha256(`${channel.name} ${address.chat}`).slice(0, 16)}`;
     if (!user.groups.includes(group)) {
       if (named) return refuse(`This chat is for members of the group \`${group}\`.`);
       if (!User.shape.groups.safeParse([...user.groups, group]).success)

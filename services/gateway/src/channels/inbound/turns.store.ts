@@ -49,7 +49,9 @@ export class TurnsStore {
   /** Oldest first. */
   async open(tenant: string, channel: string, except: string[]): Promise<Turn[]> {
     const where = { channel, ended_at: null, id: { notIn: except } };
-    const rows = await this.in(tenant, (tx) => tx.channelTurn.findMany({ where, orderBy: { created_at: 'asc' } }));
+    const rows = await this.in(tenant, (tx) =>
+      tx.channelTurn.findMany({ where, orderBy: { created_at: 'asc' } }),
+    );
     return rows.map(toTurn);
   }
 
@@ -76,7 +78,10 @@ export class TurnsStore {
     return this.database.lookup('prune_channels', { days: rememberedDays });
   }
 
-  private async update({ tenant_id, id }: Turn, data: Prisma.ChannelTurnUpdateManyMutationInput): Promise<void> {
+  private async update(
+    { tenant_id, id }: Turn,
+    data: Prisma.ChannelTurnUpdateManyMutationInput,
+  ): Promise<void> {
     await this.in(tenant_id, (tx) => tx.channelTurn.updateMany({ where: { id, ended_at: null }, data }));
   }
 

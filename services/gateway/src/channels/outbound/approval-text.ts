@@ -33,14 +33,18 @@ export function describeCall({ name, input, risk, reason, grant }: Question): st
   return [
     `**Approval needed:** ${quoted(name)}, ${risk} risk. ${quoted(reason)}`,
     `\`\`\`\n${truncate(json, shownLength)}\n\`\`\``,
-    hidden > 0 && `**${hidden} more characters are not shown.** Read them in the console before you allow this.`,
+    hidden > 0 &&
+      `**${hidden} more characters are not shown.** Read them in the console before you allow this.`,
     grant && `For the session, this would allow ${quoted(grant)}.`,
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
-export function describeStatus({ approval_id, requires_admin }: Question, status: Approval['status']): string {
+export function describeStatus(
+  { approval_id, requires_admin }: Question,
+  status: Approval['status'],
+): string {
   if (status !== 'pending') return `**${outcomes[status]}**`;
   const code = approvalCode(approval_id);
   return `${requires_admin ? 'An approver must reply' : 'Reply'} \`/approve #${code}\` or \`/deny #${code}\`.`;

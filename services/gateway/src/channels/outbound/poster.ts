@@ -64,7 +64,8 @@ export class Poster {
         if (limitedMs) this.nextDraftAt.set(line, Date.now() + limitedMs);
         else await this.leases.noteError(config, spec.name, error);
         if (!outlet.isTurn) throw error;
-        if (isDraft(content) || Date.now() > giveUpAt || !(limitedMs || error.code === 'unavailable')) return error;
+        if (isDraft(content) || Date.now() > giveUpAt || !(limitedMs || error.code === 'unavailable'))
+          return error;
         await pause(limitedMs || delay, outlet.signal);
       }
     }

@@ -58,7 +58,8 @@ export class Replies {
   private async show(outlet: Outlet, caller: Caller, name: string, item: Item): Promise<void> {
     if (item.type !== 'file') return void (await this.poster.show(outlet, name, item));
     const refusal = await this.bus.call(readFile, { caller, id: item.file_id }).then(
-      ({ file, base64 }) => this.poster.show(outlet, name, { type: 'file', file, bytes: Buffer.from(base64, 'base64') }),
+      ({ file, base64 }) =>
+        this.poster.show(outlet, name, { type: 'file', file, bytes: Buffer.from(base64, 'base64') }),
       (error: unknown) => (hasCode(error, 'not_found') ? error : Promise.reject(error)),
     );
     if (!refusal) return;

@@ -28,7 +28,8 @@ export class Reply {
     if (type === 'message.delta' && this.drafts) this.extendDraft(data.text);
     if (type === 'message.reset' && this.draft !== undefined) this.draft = '';
     if (type === 'message.assistant' && !data.aside) this.finishAnswer(data.text);
-    if (type === 'file.sent') this.changed.set(`file.${event.seq}`, { type: 'file', file_id: data.file_id, name: data.name });
+    if (type === 'file.sent')
+      this.changed.set(`file.${event.seq}`, { type: 'file', file_id: data.file_id, name: data.name });
     if (type === 'approval.requested') this.questions.set(data.approval_id, data);
     if (type === 'approval.requested') this.ask(data.approval_id, 'pending');
     if (type === 'approval.resolved') this.ask(data.approval_id, data.status);
@@ -46,7 +47,11 @@ export class Reply {
     const before = this.draft ?? '';
     this.draft = truncate(before + text, this.limit);
     if (this.draft === before || this.draft.trim() === '') return;
-    this.changed.set(`answer.${this.answers}.0`, { type: 'text', text: this.draft.toWellFormed(), draft: true });
+    this.changed.set(`answer.${this.answers}.0`, {
+      type: 'text',
+      text: this.draft.toWellFormed(),
+      draft: true,
+    });
   }
 
   private finishAnswer(text: string): void {
@@ -59,8 +64,15 @@ export class Reply {
     if (!question) return;
     const parts = splitText(describeCall(question), this.limit - statusRoom);
     const text = `${parts.pop()}\n\n${describeStatus(question, status)}`;
-    for (const [index, part] of parts.entries()) this.changed.set(`${id}.${index}`, { type: 'text', text: part });
-    this.changed.set(id, { type: 'approval', text, id, status, choices: status === 'pending' ? choicesOf(question) : [] });
+    for (const [index, part] of parts.entries())
+      this.changed.set(`${id}.${index}`, { type: 'text', text: part });
+    this.changed.set(id, {
+      type: 'approval',
+      text,
+      id,
+      status,
+      choices: status === 'pending' ? choicesOf(question) : [],
+    });
   }
 
   private say(name: string, text: string): void {

@@ -44,8 +44,11 @@ export function translateError(error: unknown): never {
     const retry_after = Math.min(Math.max(error.retryAfter, 1), 3600);
     throw new TenonError('rate_limited', 'Slack’s rate limit was reached.', { retry_after });
   }
-  if (error instanceof WebAPIHTTPError) throw statusError(error.statusCode, `Slack answered ${error.statusCode}.`);
+  if (error instanceof WebAPIHTTPError)
+    throw statusError(error.statusCode, `Slack answered ${error.statusCode}.`);
   if (!(error instanceof WebAPIPlatformError)) throw new TenonError('unavailable', messageOf(error));
   const reason = String(error.data.error).slice(0, 100);
-  throw new TenonError(passing.test(reason) ? 'unavailable' : 'provider_error', `Slack answered ${reason}.`, { reason });
+  throw new TenonError(passing.test(reason) ? 'unavailable' : 'provider_error', `Slack answered ${reason}.`, {
+    reason,
+  });
 }

@@ -18,7 +18,10 @@ export function toMessage(
 ): { text: string; blocks: KnownBlock[] } {
   const text = defuse(content.text);
   const blocks: KnownBlock[] = plain
-    ? splitText(text, sectionLimit).map((part) => ({ type: 'section', text: { type: 'plain_text', text: part } }))
+    ? splitText(text, sectionLimit).map((part) => ({
+        type: 'section',
+        text: { type: 'plain_text', text: part },
+      }))
     : [{ type: 'markdown', text }];
   if (content.type === 'approval' && content.choices.length > 0) {
     blocks.push({
@@ -33,6 +36,9 @@ export function toMessage(
     });
   }
   // Only a notification shows this.
-  const preview = truncate(text, 300).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const preview = truncate(text, 300)
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
   return { text: preview, blocks };
 }

@@ -49,7 +49,11 @@ class SlackLine implements Line {
     // The request carries the bot's token, and a shared file can point anywhere.
     if (url?.protocol !== api.protocol || !`.${url.host}`.endsWith(`.${api.host}`))
       throw new TenonError('provider_error', 'It is not stored in Slack.');
-    return this.network.bytes(url, { headers: { authorization: `Bearer ${this.web.token}` } }, limits.uploadBytes);
+    return this.network.bytes(
+      url,
+      { headers: { authorization: `Bearer ${this.web.token}` } },
+      limits.uploadBytes,
+    );
   }
 
   async post({ key, to, content }: Post): Promise<string> {
@@ -78,9 +82,13 @@ class SlackLine implements Line {
     const oldest = String(Math.floor(since.getTime() / 1000) - clockSkewSeconds);
     const query = { channel: chat, oldest, include_all_metadata: true, limit: 200 };
     const { messages = [] } = await (
-      thread ? this.web.conversations.replies({ ...query, ts: thread }) : this.web.conversations.history(query)
+      thread
+        ? this.web.conversations.replies({ ...query, ts: thread })
+        : this.web.conversations.history(query)
     ).catch(translateError);
-    return messages.find(({ metadata }) => (metadata?.event_payload as { key?: string } | undefined)?.key === key)?.ts;
+    return messages.find(
+      ({ metadata }) => (metadata?.event_payload as { key?: string } | undefined)?.key === key,
+    )?.ts;
   }
 
   private async send<Result>(

@@ -24,7 +24,9 @@ export async function listenOnSocket(
 
   // The SDK leaves a frame that it cannot read as an unhandled rejection, which would end the process.
   const [read] = client.listeners('ws_message') as ((...frame: unknown[]) => Promise<void>)[];
-  client.removeAllListeners('ws_message').on('ws_message', (...frame: unknown[]) => void read?.(...frame).catch(warn));
+  client
+    .removeAllListeners('ws_message')
+    .on('ws_message', (...frame: unknown[]) => void read?.(...frame).catch(warn));
 
   client.on('slack_event', ({ body, ack }: { body: unknown; ack: () => Promise<void> }) => {
     const event = toInbound(body);

@@ -49,7 +49,12 @@ export class TargetsController {
     const { chat, thread } = name;
     const channel = await this.lines.open(config, name.channel);
     if (!channel.spec.enabled) throw new TenonError('conflict', `The channel "${name.channel}" is disabled.`);
-    const known = await this.conversations.inChat(config.id, name.channel, chat, from === 'tenant' ? undefined : from);
+    const known = await this.conversations.inChat(
+      config.id,
+      name.channel,
+      chat,
+      from === 'tenant' ? undefined : from,
+    );
     const isGiven = Object.hasOwn(channel.spec.groups, chat) && from === `group:${channel.spec.groups[chat]}`;
     if (!known && !isGiven && from !== 'tenant')
       throw new TenonError('forbidden', `The chat "${chat}" does not belong to ${from}.`);
