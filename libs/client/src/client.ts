@@ -1,23 +1,30 @@
 import {
   createRun,
-  endsRun,
   type Failure,
   hasCode,
   listEvents,
   messageOf,
+  type Page,
   type ResponseOf,
   type RouteSpec,
   type SessionEvent,
   TenonError,
 } from '@tenon/contracts';
-import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { z } from 'zod';
+import { readEvents } from './event-stream.ts';
 
 export interface ClientOptions {
   url: string;
-  key: string;
+  /** A key or a token. A function is asked before each request, so that it can renew a token. */
+  key: string | (() => string | Promise<string>);
   /** The end user that a service or admin key acts for. */
   user?: string;
+  /** Chooses among the tenants of a person who signed in at an issuer. */
+  tenant?: string;
+  /** How long a stream keeps trying to reconnect. 60 unless set. */
+  reconnectSeconds?: number;
+  /** Told each time that a followed stream connects or loses its connection. */
+  onConnection?: (connected: boolean) => void;
 }
 
 type Sent<Schema> = Schema extends z.ZodType ? z.input<Schema> : never;
@@ -34,7 +41,9 @@ export interface CallInput<Spec extends RouteSpec> {
   signal?: AbortSignal;
 }
 
-const reconnect = { everyMs: 500, attempts: 120 };
+export type ItemOf<Spec extends RouteSpec> = ResponseOf<Spec> extends Page<infer Item> ? Item : never;
+
+const lastEvents = ['run.completed', 'run.failed', 'run.cancelled'];
 
 /** Calls any route of the contracts. A failure is thrown as a TenonError. */
 export class TenonClient {
@@ -45,20 +54,31 @@ export class TenonClient {
     return (response.status === 204 ? undefined : await response.json()) as ResponseOf<Spec>;
   }
 
+  /** Every item of a list. Each page is fetched when it is reached. */
+  async *list<Spec extends RouteSpec>(
+    route: Spec,
+    input: CallInput<Spec> = {},
+  ): AsyncGenerator<ItemOf<Spec>> {
+    let query = input.query as object | undefined;
+    for (;;) {
+      const page = (await this.call(route, { ...input, query } as CallInput<Spec>)) as Page<ItemOf<Spec>>;
+      yield* page.data;
+      if (!page.next_cursor) return;
+      query = { ...query, cursor: page.next_cursor };
+    }
+  }
+
   async send<Spec extends RouteSpec>(route: Spec, input: CallInput<Spec>): Promise<Response> {
-    const { key } = this.options;
+    const { key, tenant } = this.options;
     const { user = this.options.user } = input;
-    const params = (input.params ?? {}) as Record<string, string>;
-    const url = new URL(
-      this.options.url.replace(/\/$/, '') +
-        route.path.replaceAll(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(params[name] ?? '')),
-    );
+    const url = new URL(this.options.url.replace(/\/$/, '') + fillPath(route.path, input.params));
     for (const [name, value] of Object.entries(input.query ?? {}))
       if (value != null) url.searchParams.set(name, `${value as string}`);
     const headers = {
-      authorization: `Bearer ${key}`,
+      authorization: `Bearer ${typeof key === 'string' ? key : await key()}`,
       // A header holds bytes, so the id goes as UTF-8.
       ...(user !== undefined && { 'x-tenon-user': String.fromCharCode(...new TextEncoder().encode(user)) }),
+      ...(tenant !== undefined && { 'x-tenon-tenant': tenant }),
       ...(input.body !== undefined && { 'content-type': 'application/json' }),
       ...input.headers,
     };
@@ -81,19 +101,26 @@ export class TenonClient {
 
   /** A session's events from `after` on, without end. A broken connection is resumed where it stopped. */
   async *follow(id: string, after: number = 0, signal?: AbortSignal): AsyncGenerator<SessionEvent> {
-    for (let failures = 0; ; failures++) {
+    const { reconnectSeconds = 60, onConnection } = this.options;
+    const headers = { accept: 'text/event-stream' };
+    for (let waitedMs = 0; ;) {
+      let delayMs = Math.min(250 + waitedMs / 4, 3000);
       try {
-        const headers = { accept: 'text/event-stream' };
         const response = await this.send(listEvents, { params: { id }, query: { after }, headers, signal });
-        failures = 0;
-        for await (const event of readEvents(response, signal)) {
+        onConnection?.(true);
+        [waitedMs, delayMs] = [0, 250];
+        for await (const event of this.untilBroken(response, signal)) {
           after = event.seq ?? after;
           yield event;
         }
       } catch (error) {
-        if (!hasCode(error, 'unavailable') || failures >= reconnect.attempts) throw error;
+        const passes = hasCode(error, 'unavailable') || hasCode(error, 'rate_limited');
+        if (!passes || waitedMs >= reconnectSeconds * 1000) throw error;
+        delayMs = Math.max(delayMs, Number(error.details?.retry_after ?? 0) * 1000);
       }
-      await new Promise((resolve) => setTimeout(resolve, reconnect.everyMs));
+      onConnection?.(false);
+      await sleep(delayMs, signal);
+      waitedMs += delayMs;
     }
   }
 
@@ -106,31 +133,46 @@ export class TenonClient {
     const response = await this.send(createRun, { params: { id }, body: { ...work, stream: true }, signal });
     const runId = response.headers.get('x-tenon-run');
     let after = 0;
-    for await (const event of readEvents(response, signal)) {
+    for await (const event of this.untilBroken(response, signal)) {
       after = event.seq ?? after;
       yield event;
-      if (endsRun(event)) return;
+      if (lastEvents.includes(event.type)) return;
     }
     for await (const event of this.follow(id, after, signal)) {
       if (event.run_id !== runId) continue;
       yield event;
-      if (endsRun(event)) return;
+      if (lastEvents.includes(event.type)) return;
+    }
+  }
+
+  /** A gateway that is stopping asks for a reconnect, and an expired token may have been renewed. */
+  private async *untilBroken(response: Response, signal?: AbortSignal): AsyncGenerator<SessionEvent> {
+    try {
+      yield* readEvents(response, signal);
+    } catch (error) {
+      if (!hasCode(error, 'unavailable') && !hasCode(error, 'unauthenticated')) throw error;
     }
   }
 }
 
-/** Ends quietly when the connection breaks or the gateway asks for a reconnect. */
-async function* readEvents(response: Response, signal?: AbortSignal): AsyncGenerator<SessionEvent> {
-  const messages = response.body
-    ?.pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream());
-  try {
-    for await (const { event, data } of messages ?? []) {
-      if (event === 'error') throw TenonError.from((JSON.parse(data) as { error: Failure }).error);
-      yield JSON.parse(data) as SessionEvent;
-    }
-  } catch (error) {
-    signal?.throwIfAborted();
-    if (error instanceof TenonError && error.code !== 'unavailable') throw error;
-  }
+function fillPath(path: string, params: unknown): string {
+  return path.replaceAll(/\{(\w+)\}/g, (_, name: string) => {
+    const value = (params as Record<string, string> | undefined)?.[name] ?? '';
+    // A URL resolves these even when they are encoded, and the request would reach another route.
+    if (/^\.{0,2}$/.test(value))
+      throw new TenonError('invalid_request', `${name}: "${value}" names nothing.`);
+    return encodeURIComponent(value);
+  });
+}
+
+function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener('abort', wake);
+  });
 }

@@ -27,6 +27,7 @@ export * from './channels/index.ts';
 export * from './cluster/index.ts';
 export * from './commands/index.ts';
 export * from './compatible/index.ts';
+export * from './console/index.ts';
 export * from './context/index.ts';
 export * from './delegation/index.ts';
 export * from './files/index.ts';

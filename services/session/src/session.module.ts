@@ -21,6 +21,7 @@ import { RunsController } from './runs/runs.controller.ts';
 import { RunsService } from './runs/runs.service.ts';
 import { RunsStore } from './runs/runs.store.ts';
 import { schedulesPart } from './schedules/schedules.part.ts';
+import { searchPart } from './search/search.part.ts';
 import { SessionsController } from './sessions/sessions.controller.ts';
 import { SessionsService } from './sessions/sessions.service.ts';
 import { SessionsStore } from './sessions/sessions.store.ts';
@@ -57,6 +58,7 @@ const core: SessionPart = {
 /** At each of the loop's points, features take their turns in this order. Redaction sees a result last. */
 const parts = [
   activityPart,
+  searchPart,
   workspacesPart,
   filesPart,
   webPart,

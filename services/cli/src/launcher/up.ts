@@ -12,7 +12,7 @@ import { type PlaneVariables, prepareInfrastructure } from './infrastructure.ts'
 import { serveHere } from './serve.ts';
 import { serviceNames, services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
-import { welcome } from './welcome.ts';
+import { consoleLink, welcome } from './welcome.ts';
 
 export async function up({ split }: { split?: boolean }): Promise<void> {
   const { TENON_HOST: host, TENON_PORT: port } = new Environment(process.env).read(GatewayAddress);
@@ -34,7 +34,8 @@ export async function up({ split }: { split?: boolean }): Promise<void> {
     );
     const hasModel = await setUpDefaultTenant(supervisor.home, url, variables.control, provider);
     writeFileSync(urlFile(supervisor.home), `${url}\n`);
-    console.log(welcome(supervisor.home, url, hasModel));
+    const link = await consoleLink(url, variables.control.TENON_ADMIN_KEY ?? '');
+    console.log(welcome(supervisor.home, url, hasModel, link));
   } catch (error) {
     await shutdown.run();
     throw error;

@@ -8,7 +8,7 @@ import {
   useQuery,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import type { CallInput } from '@tenon/client';
+import type { CallInput, ItemOf } from '@tenon/client';
 import { hasCode, type Page, type ResponseOf, type RouteSpec } from '@tenon/contracts';
 import { useWords } from '../language/words.ts';
 import { clientFor } from './credentials.ts';
@@ -23,6 +23,11 @@ export const queries: QueryClient = new QueryClient({
     mutations: { networkMode: 'always' },
   },
 });
+
+/** Reads again whatever is shown of a route. */
+export function refresh(route: RouteSpec): void {
+  void queries.invalidateQueries({ queryKey: [route.name] });
+}
 
 export interface ReadOptions {
   enabled?: boolean;
@@ -41,8 +46,6 @@ export function useApi<Spec extends RouteSpec>(
     ...options,
   });
 }
-
-type ItemOf<Spec extends RouteSpec> = ResponseOf<Spec> extends Page<infer Item> ? Item : never;
 
 /** Reads a list a page at a time. Its `data` is the items of all the pages so far. */
 export function usePages<Spec extends RouteSpec>(

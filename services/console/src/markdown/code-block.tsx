@@ -5,10 +5,17 @@ import classes from './markdown.module.css';
 const Highlighted = lazy(() => import('./highlighted.tsx'));
 const longestHighlighted = 30_000;
 
-export function CodeBlock({ code, language }: { code: string; language?: string }): ReactNode {
+interface CodeBlockProps {
+  code: string;
+  language?: string;
+  /** Shows all of it, with nothing to scroll to. */
+  wrap?: boolean;
+}
+
+export function CodeBlock({ code, language, wrap }: CodeBlockProps): ReactNode {
   return (
     <div className={classes.code}>
-      <pre tabIndex={0}>
+      <pre tabIndex={0} data-wrap={wrap}>
         <code>
           {language && code.length <= longestHighlighted ? (
             <Suspense fallback={code}>

@@ -1,30 +1,34 @@
-import { Box } from '@mantine/core';
-import { whoAmI } from '@tenon/contracts';
+import { Container } from '@mantine/core';
+import { hasCode, whoAmI } from '@tenon/contracts';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { useMatch } from 'react-router';
 import { useCredentials } from '../api/credentials.ts';
 import { useApi } from '../api/hooks.ts';
 import { Shell } from './shell.tsx';
-import { Loading } from './states.tsx';
+import { Loaded } from './states.tsx';
 
 const SignIn = lazy(() => import('../sign-in/sign-in.tsx'));
 
+/** Read once: the sign-in page takes the issuer's answer out of the address. */
+const cameFromIssuer = new URLSearchParams(location.search).has('state');
+
 export function App(): ReactNode {
   const { tenant, platform } = useCredentials();
-  const me = useApi(whoAmI, {}, { enabled: Boolean(tenant), staleTime: Infinity });
-  const asked = useMatch('/sign-in/*');
-  if (asked || (!tenant && !platform) || (me.error && !me.data)) {
+  const asked = Boolean(useMatch('/sign-in/*')) || cameFromIssuer;
+  const me = useApi(whoAmI, {}, { enabled: Boolean(tenant) && !asked, staleTime: Infinity });
+  const refused = hasCode(me.error, 'forbidden') ? me.error : null;
+  // The platform admin needs the console to lift the suspension of the very tenant that it is signed in to.
+  if (asked || (!platform && (!tenant || refused))) {
     return (
       <Suspense>
-        <SignIn />
+        <SignIn problem={refused} />
       </Suspense>
     );
   }
-  return me.isLoading ? (
-    <Box p="xl">
-      <Loading />
-    </Box>
-  ) : (
-    <Shell />
+  if (!tenant || me.data || (me.errorUpdateCount > 0 && platform)) return <Shell />;
+  return (
+    <Container size="sm" p="xl">
+      <Loaded query={me}>{() => null}</Loaded>
+    </Container>
   );
 }

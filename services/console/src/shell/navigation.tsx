@@ -1,10 +1,11 @@
 import { Group, Menu, Text, UnstyledButton } from '@mantine/core';
-import { KeyRound, LogOut } from 'lucide-react';
+import { Building2, KeyRound, LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, NavLink } from 'react-router';
 import { useAccount } from '../api/account.ts';
+import { useCredentials } from '../api/credentials.ts';
 import { translate, useLanguage } from '../language/translations.ts';
-import { signOut } from '../sign-in/sign-out.ts';
+import { enter, signOut } from '../sign-in/enter.ts';
 import { type ConsolePage, sections } from './page.ts';
 import { Preferences } from './preferences.tsx';
 import { useText } from './text.ts';
@@ -44,20 +45,32 @@ export function Navigation({ pages, onLeave }: { pages: ConsolePage[]; onLeave: 
 function AccountMenu(): ReactNode {
   const t = useText();
   const { me } = useAccount();
+  const held = useCredentials();
+  const name = held.person?.name ?? me?.user;
+  const others = held.person?.tenants.filter(({ code }) => code !== me?.tenant) ?? [];
   return (
     <Menu shadow="md" position="top-start" withInitialFocusPlaceholder={false}>
       <Menu.Target>
         <UnstyledButton className={classes.account} title={t.account}>
           <Text size="sm" fw={600} truncate>
-            {me?.user ?? me?.tenant ?? 'Tenon'}
+            {name ?? me?.tenant ?? 'Tenon'}
           </Text>
           <Text size="xs" c="dimmed" truncate>
             {t[me?.role ?? 'platform']}
-            {me?.user && ` · ${me.tenant}`}
+            {name && me && ` · ${me.tenant}`}
           </Text>
         </UnstyledButton>
       </Menu.Target>
       <Menu.Dropdown>
+        {others.map(({ code, name }) => (
+          <Menu.Item
+            key={code}
+            leftSection={<Building2 size={15} />}
+            onClick={() => enter({ ...held, tenantCode: code })}
+          >
+            {t.switchTo(name ?? code)}
+          </Menu.Item>
+        ))}
         <Menu.Item component={Link} to="/sign-in" leftSection={<KeyRound size={15} />}>
           {t.addKey}
         </Menu.Item>

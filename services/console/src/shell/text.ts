@@ -10,6 +10,12 @@ export const useText = translations({
   dark: ['Dark', '深色', 'ダーク', '다크'],
   auto: ['Same as the system', '跟随系统', 'システムに合わせる', '시스템 설정'],
   addKey: ['Use another key', '使用其他密钥', '別のキーを使う', '다른 키 사용'],
+  switchTo: (tenant: string) => [
+    `Switch to ${tenant}`,
+    `切换到 ${tenant}`,
+    `${tenant} に切り替える`,
+    `${tenant}(으)로 전환`,
+  ],
   signOut: ['Sign out', '退出登录', 'サインアウト', '로그아웃'],
   admin: ['Admin', '管理员', '管理者', '관리자'],
   service: ['Service', '服务', 'サービス', '서비스'],

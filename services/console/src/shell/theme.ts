@@ -52,6 +52,7 @@ export const contrastColors: CSSVariablesResolver = () => ({
     '--mantine-color-error': darker.red,
     '--mantine-color-default-border': '#dcdfe5',
     '--surface': '#f7f8fa',
+    '--raised': '#eff1f4',
     ...shades(['filled', 'filled-hover', 'text', 'light-color', 'outline']),
   },
   dark: {
@@ -59,6 +60,7 @@ export const contrastColors: CSSVariablesResolver = () => ({
     '--mantine-color-error': '#ff8f8f',
     '--mantine-color-anchor': 'var(--mantine-color-tenon-3)',
     '--surface': 'var(--mantine-color-dark-8)',
+    '--raised': 'var(--mantine-color-dark-5)',
     ...shades(['filled', 'filled-hover']),
   },
 });

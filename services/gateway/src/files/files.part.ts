@@ -1,5 +1,5 @@
-import type { Part } from '@tenon/runtime';
-import { ConsoleFiles } from '../console/console-files.ts';
+import { joinParts, type Part } from '@tenon/runtime';
+import { consolePart } from '../console/console.part.ts';
 import { FilesController } from './files.controller.ts';
 
-export const filesPart: Part = { controllers: [FilesController], providers: [ConsoleFiles] };
+export const filesPart: Part = joinParts([consolePart, { controllers: [FilesController] }]);

@@ -1,0 +1,60 @@
+import { translations } from '../language/translations.ts';
+
+export const useText = translations({
+  title: ['Connect a model', '连接模型', 'モデルを接続', '모델 연결'],
+  description: [
+    'Tenon needs one model to begin. It asks it a short question, to check that all is right.',
+    'Tenon 需要一个模型才能开始工作。它会向模型提一个简短的问题，以确认配置无误。',
+    'Tenon を使い始めるにはモデルが 1 つ必要です。短い質問を送って設定を確認します。',
+    'Tenon을 시작하려면 모델이 하나 필요합니다. 짧은 질문을 보내 설정이 올바른지 확인합니다.',
+  ],
+  provider: ['Provider', '提供方', 'プロバイダー', '제공자'],
+  other: ['Other', '其他', 'その他', '기타'],
+  protocol: ['Protocol', '协议', 'プロトコル', '프로토콜'],
+  address: ['Address', '地址', 'アドレス', '주소'],
+  key: ['API key', 'API 密钥', 'API キー', 'API 키'],
+  keyHint: [
+    'Stored encrypted, and never shown again.',
+    '加密存储，之后不会再显示。',
+    '暗号化して保存され、再表示されません。',
+    '암호화되어 저장되며 다시 표시되지 않습니다.',
+  ],
+  model: ['Model', '模型', 'モデル', '모델'],
+  modelHint: [
+    'Its id, as the provider spells it.',
+    '提供方使用的模型 ID。',
+    'プロバイダーが定めるモデル ID。',
+    '제공자가 사용하는 모델 ID입니다.',
+  ],
+  example: (id: string) => [`For example ${id}`, `例如 ${id}`, `例: ${id}`, `예: ${id}`],
+  optional: [
+    'Optional. Prices, in US dollars for a million tokens, let Tenon show costs and keep to budgets.',
+    '可选。填写价格（每百万 token 的美元数）后，Tenon 可以显示费用并控制预算。',
+    '任意。価格（100 万トークンあたりの米ドル）を入力すると、費用の表示と予算の管理ができます。',
+    '선택 사항입니다. 가격(100만 토큰당 미국 달러)을 입력하면 비용을 표시하고 예산을 지킬 수 있습니다.',
+  ],
+  context: ['Context window', '上下文窗口', 'コンテキスト長', '컨텍스트 크기'],
+  inputPrice: ['Input price', '输入价格', '入力の価格', '입력 가격'],
+  outputPrice: ['Output price', '输出价格', '出力の価格', '출력 가격'],
+  connect: ['Test and save', '测试并保存', 'テストして保存', '테스트 후 저장'],
+  isPrivate: ['This address is private', '这是一个内网地址', 'プライベートアドレスです', '사설 주소입니다'],
+  mayAllow: [
+    'Tenants reach only the public internet unless you allow more. This tenant’s tools could then reach the address too.',
+    '除非另行允许，租户只能访问公网。允许后，该租户的工具也能访问此地址。',
+    '許可しない限り、テナントは公開インターネットにしか接続できません。許可すると、このテナントのツールも接続できるようになります。',
+    '따로 허용하지 않으면 테넌트는 공용 인터넷에만 접속할 수 있습니다. 허용하면 이 테넌트의 도구도 이 주소에 접속할 수 있습니다.',
+  ],
+  allow: (host: string) => [
+    `Allow ${host} and test again`,
+    `允许 ${host} 并重新测试`,
+    `${host} を許可して再テスト`,
+    `${host} 허용 후 다시 테스트`,
+  ],
+  connected: (model: string, time: string) => [
+    `${model} answered in ${time}`,
+    `${model} 已回复，用时 ${time}`,
+    `${model} が ${time} で応答しました`,
+    `${model}이(가) ${time} 만에 응답했습니다`,
+  ],
+  start: ['Start chatting', '开始对话', 'チャットを始める', '대화 시작'],
+});

@@ -1,0 +1,73 @@
+import { Controller } from '@nestjs/common';
+import {
+  type Caller,
+  createConsoleLink,
+  type InputOf,
+  type LinkGrant,
+  redeemConsoleLink,
+  type ResponseOf,
+  TenonError,
+} from '@tenon/contracts';
+import { Jobs } from '@tenon/jobs';
+import { randomToken, sha256 } from '@tenon/runtime';
+import { operatorOf, TenantsStore } from '@tenon/tenancy';
+import { KeysStore } from '../access/keys.store.ts';
+import { PlatformKey } from '../access/platform-key.ts';
+import { Respond } from '../http/respond.ts';
+
+const linkMs = 30 * 60_000;
+const signInMs = 7 * 86_400_000;
+
+type Stored = Omit<LinkGrant, 'tenant'> & { operator: Caller };
+
+const storedAt = (code: string): string => `tenon:console-link:${sha256(code)}`;
+
+function valkeyIsDown(): never {
+  throw new TenonError('unavailable', 'Console links are kept in Valkey, which cannot be reached.');
+}
+
+/** A link holds no credential, so one that was used or has expired is worth nothing in a log or a history. */
+@Controller()
+export class LinksController {
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly tenants: TenantsStore,
+    private readonly keys: KeysStore,
+    private readonly platformKey: PlatformKey,
+  ) {}
+
+  @Respond(createConsoleLink)
+  async create({
+    caller,
+    body: { tenant, ...grant },
+  }: InputOf<typeof createConsoleLink>): Promise<ResponseOf<typeof createConsoleLink>> {
+    // A pass would outlast a person's removal from the admins' group at the issuer.
+    if (grant.platform && caller.person)
+      throw new TenonError('forbidden', 'platform: only the platform admin key can make such a link.');
+    const stored: Stored = { ...grant, operator: operatorOf((await this.tenants.get(tenant)).id, caller) };
+    const code = randomToken();
+    await this.jobs.redis.set(storedAt(code), JSON.stringify(stored), 'PX', linkMs).catch(valkeyIsDown);
+    // A browser sends the fragment to no server, and so to no access log.
+    return { path: `/#/sign-in/${code}`, expires_at: new Date(Date.now() + linkMs).toISOString() };
+  }
+
+  @Respond(redeemConsoleLink)
+  async redeem({ body }: InputOf<typeof redeemConsoleLink>): Promise<ResponseOf<typeof redeemConsoleLink>> {
+    const stored = await this.jobs.redis.getdel(storedAt(body.code)).catch(valkeyIsDown);
+    if (!stored)
+      throw new TenonError(
+        'unauthenticated',
+        'This link has been used, or has expired. "tenon console" prints a new one.',
+      );
+    const { operator, user, platform } = JSON.parse(stored) as Stored;
+    const expiresAt = Date.now() + signInMs;
+    const expires_at = new Date(expiresAt).toISOString();
+    const { id, key } = await this.keys.create(operator, {
+      role: 'admin',
+      name: 'console link',
+      user,
+      expires_at,
+    });
+    return { key, key_id: id, platform_pass: platform ? this.platformKey.pass(expiresAt) : null, expires_at };
+  }
+}
