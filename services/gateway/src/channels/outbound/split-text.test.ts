@@ -7,8 +7,8 @@ const prose = fc.array(words, { maxLength: 80, size: 'max' }).map((pieces) => pi
 const limits = fc.integer({ min: 80, max: 300 });
 const ink = (text) => text.replaceAll(/```(js)?|\s/g, '');
 
-test('no part is over the limit or splits a character, nothing is lost, and code stays in a block', () => {
-  fc.assert(
+test('no part is over the limit or splits a character, nothing is lost, and code stays in a block', async () => {
+  await fc.assert(
     fc.property(prose, prose, prose, limits, (before, code, after, limit) => {
       const text = `${before}\n\`\`\`js\n${code.replaceAll('word', 'CODE')}\n\`\`\`\n${after}`;
       const parts = splitText(text, limit);
