@@ -6,7 +6,7 @@ import {
   type TestTenant,
   type TestTenon,
 } from '@tenon/testing';
-import { expect } from 'vitest';
+import { vi } from 'vitest';
 
 /** How a tenant's judge stands at a point. In the last two it is active, and gives nothing usable. */
 export const standings = ['active', 'shadow', 'hangs', 'nonsense'] as const;
@@ -58,12 +58,11 @@ export async function judgedTenant(tenon: TestTenon, options: JudgedOptions): Pr
     },
   });
 
-  const decision = async (point: JudgePoint): Promise<JudgeDecision> => {
-    const first = async (): Promise<JudgeDecision> =>
-      (await tenant.admin.get(`/v1/decisions?point=${point}`)).data.at(-1);
-    await expect.poll(first).toBeDefined();
-    return first();
-  };
+  const decision = (point: JudgePoint): Promise<JudgeDecision> =>
+    vi.waitUntil(async () => (await tenant.admin.get(`/v1/decisions?point=${point}`)).data.at(-1), {
+      timeout: 40_000,
+      interval: 200,
+    });
   return { ...tenant, judge, decision };
 }
 

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { CompactionOptions } from './context/compaction.ts';
 import { DelegationOptions } from './delegation/children.ts';
 import { GoalOptions } from './delegation/goal.ts';
+import { ConstraintsOptions, GuardOptions, InjectionOptions, JudgedApprovalOptions } from './judge/safety.ts';
+import { JudgeItemsOptions, LocateOptions } from './judge/tools.ts';
 import { MemoryOptions } from './memory/settings.ts';
 
 /** What an agent's `features` can name. Each option has a default, so that `true` is enough to turn one on. */
@@ -13,6 +15,13 @@ const catalogue = {
   memory: feature(MemoryOptions, true),
   prompt_files: feature(z.strictObject({}), true),
   skills: feature(z.strictObject({}), true),
+
+  guard: feature(GuardOptions, true),
+  judged_approval: feature(JudgedApprovalOptions, true),
+  constraints: feature(ConstraintsOptions, true),
+  injection: feature(InjectionOptions, true),
+  judge_items: feature(JudgeItemsOptions, true),
+  locate: feature(LocateOptions, true),
 };
 
 type Catalogue = typeof catalogue;

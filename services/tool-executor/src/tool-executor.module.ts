@@ -11,6 +11,7 @@ import { TransferController } from './files/transfer.controller.ts';
 import { PatchesController } from './patches/patches.controller.ts';
 import { Patches } from './patches/patches.ts';
 import { WebController } from './web/web.controller.ts';
+import { CandidatesController } from './workspaces/candidates.controller.ts';
 import { Quota } from './workspaces/quota.ts';
 import { Resources } from './workspaces/resources.ts';
 import { Volume } from './workspaces/volume.ts';
@@ -19,6 +20,7 @@ import { WorkspacesController } from './workspaces/workspaces.controller.ts';
 @Module({
   controllers: [
     CallsController,
+    CandidatesController,
     IsolatedController,
     PatchesController,
     TransferController,

@@ -1,3 +1,5 @@
 export * from './decisions.ts';
 export * from './questions.ts';
 export * from './settings.ts';
+export * from './safety.ts';
+export * from './tools.ts';

@@ -10,7 +10,8 @@ import {
 } from '@tenon/contracts';
 import { ConfigsStore } from '@tenon/tenancy';
 import { DecisionsStore } from './decisions.store.ts';
-import { type Asking, hasJudge, Inquirer } from './inquirer.ts';
+import { type Asking, Inquirer } from './inquirer.ts';
+import { hasJudge } from './modes.ts';
 
 @Controller()
 export class DecisionsController {

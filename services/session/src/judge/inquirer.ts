@@ -33,10 +33,6 @@ export interface Asking extends Pick<Attribution, 'caller' | 'origin'> {
   style?: AnswerStyle;
 }
 
-export function hasJudge({ settings }: TenantConfig): boolean {
-  return settings.models.judge !== null || settings.judge.service !== undefined;
-}
-
 /** Puts questions to whichever judge a tenant has, and returns answers that fit them, or throws. */
 @Injectable()
 export class Inquirer {

@@ -5,8 +5,6 @@ import {
   type FallbackReason,
   type Inquiry,
   type JudgeAnswers,
-  type JudgeMode,
-  type JudgePoint,
   newId,
   TenonError,
 } from '@tenon/contracts';
@@ -14,11 +12,15 @@ import { log, pause, toFailure } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 import type { RunContext } from '../loop/run.ts';
 import { DecisionsStore, type NewDecision } from './decisions.store.ts';
-import { type Asking, hasJudge, Inquirer } from './inquirer.ts';
+import { type Asking, Inquirer } from './inquirer.ts';
+import { hasJudge, modeOf } from './modes.ts';
 import { Answers, type Point, unsure } from './point.ts';
 
 /** The part of a run that a decision needs. Work that outlives the run keeps this much. */
-export type Judged = Pick<RunContext, 'id' | 'session' | 'caller' | 'config' | 'agent' | 'signal'>;
+export type Judged = Pick<
+  RunContext,
+  'id' | 'session' | 'caller' | 'config' | 'agent' | 'options' | 'signal'
+>;
 
 /** What came of asking. Without a `reason`, `judged` is the judge's outcome. */
 interface Hearing<Outcome> extends Pick<NewDecision, 'model' | 'cost_usd' | 'latency_ms'> {
@@ -26,17 +28,6 @@ interface Hearing<Outcome> extends Pick<NewDecision, 'model' | 'cost_usd' | 'lat
   reason?: FallbackReason;
   answers?: JudgeAnswers;
   error?: string;
-}
-
-/** The narrowest setting wins. A judge that nobody has tried starts in shadow. */
-export function modeOf({ agent, config }: Pick<Judged, 'agent' | 'config'>, point: JudgePoint): JudgeMode {
-  const tenant = config.settings.judge;
-  return agent.judge?.points[point] ?? agent.judge?.mode ?? tenant.points[point] ?? tenant.mode ?? 'shadow';
-}
-
-/** Whether the judge's answers count at this point. */
-export function isJudged(run: Pick<Judged, 'agent' | 'config'>, point: JudgePoint): boolean {
-  return hasJudge(run.config) && modeOf(run, point) === 'active';
 }
 
 /** Takes decisions at their points, and keeps the ledger of them. No failure of a judge fails a run. */

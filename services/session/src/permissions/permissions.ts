@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { agents, type EventData, newId, notFound, type ToolResult } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
+import { Review } from '../judge/safety/review.ts';
 import type { Feature, Setup, Verdict } from '../loop/feature.ts';
 import { eventsOf } from '../loop/history.ts';
 import type { AuditNote, RunContext } from '../loop/run.ts';
@@ -16,6 +17,7 @@ const defaultTtlSeconds = 3600;
 interface Judgement extends Decision {
   /** The real tool, where the call goes through a wrapper. */
   name: string;
+  input: ToolCall['input'];
   config: TenantConfig;
   requiresAdmin: boolean;
   ttlSeconds: number;
@@ -27,6 +29,7 @@ export class Permissions implements Feature {
   constructor(
     private readonly configs: ConfigsStore,
     private readonly approvals: ApprovalsStore,
+    private readonly review: Review,
   ) {}
 
   beforeRun(run: RunContext, setup: Setup): void {
@@ -40,7 +43,13 @@ export class Permissions implements Feature {
     const call = { ...asked, input: approved?.input ?? asked.input };
     if (approved?.input) tool.check(call.input);
 
-    const judged = await this.judgeAfresh(run, call, tool);
+    const ruled = await this.judgeAfresh(run, call, tool);
+    // The judge reviews a model's calls, and has nothing to add to a person's answer.
+    const settled = approved || ruled.outcome === 'deny' || ruled.reads || run.kind === 'tool';
+    const revision = settled
+      ? undefined
+      : await this.review.of({ run, name: ruled.name, input: ruled.input }, ruled);
+    const judged = { ...ruled, ...revision, reason: ruled.config.redact((revision ?? ruled).reason) };
     const allowed = (reason: string): Verdict => ({
       input: call.input,
       audit: noteOf(call, { ...judged, outcome: 'allow', reason }),
@@ -116,12 +125,15 @@ export class Permissions implements Feature {
       ),
     );
     const { require_admin = false, ttl_seconds } = run.options.approval ?? {};
+    const requiresAdmin = [tenant, ...binding].some((each) => each.require_admin) || require_admin;
     return {
       ...decision,
-      reason: config.redact(decision.reason),
+      judgeable:
+        decision.judgeable && !requiresAdmin && ![tenant, ...binding].some((each) => each.require_service),
       name,
+      input,
       config,
-      requiresAdmin: [tenant, ...binding].some((each) => each.require_admin) || require_admin,
+      requiresAdmin,
       ttlSeconds:
         ttl_seconds ?? agent.approval_ttl_seconds ?? tenant.approval_ttl_seconds ?? defaultTtlSeconds,
     };
@@ -135,7 +147,12 @@ function strictest(decisions: Decision[]): Decision {
     outcomes.indexOf(b.outcome) > outcomes.indexOf(a.outcome) ? b : a,
   );
   const grants = new Set(decisions.flatMap(({ grant }) => grant ?? []));
-  return worst.grant ? { ...worst, grant: [...grants].join(', and ') } : worst;
+  return {
+    ...worst,
+    grant: worst.grant && [...grants].join(', and '),
+    judgeable: decisions.every(({ outcome, judgeable }) => outcome === 'allow' || judgeable),
+    allowedBy: decisions.find(({ allowedBy }) => allowedBy)?.allowedBy,
+  };
 }
 
 interface CallApprovals {

@@ -6,7 +6,7 @@ import type { Entry } from '../workspaces/workspace.ts';
 import { readText } from './file-tools.ts';
 import { collectLines, type WorkspaceTool } from './tool.ts';
 
-function worthEntering({ path }: Entry): boolean {
+export function worthEntering({ path }: Entry): boolean {
   return !['.git', 'node_modules'].includes(basename(path));
 }
 

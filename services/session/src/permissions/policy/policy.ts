@@ -24,6 +24,12 @@ export interface Decision {
   risk: Risk;
   /** What an approver would let through by allowing this for the session. */
   grant?: string;
+  /** It is allowed because it changes nothing. */
+  reads?: true;
+  /** The patterns of the rules that allow it. */
+  allowedBy?: string[];
+  /** It asks only because no rule speaks, and the mode lets the judge answer. */
+  judgeable?: boolean;
 }
 
 interface Rule {
@@ -67,20 +73,22 @@ export function decide(policy: Policy, call: JudgedCall): Decision {
     return asking(`Part of it is only known when it runs, and may fit the rule ${doubted.text}.`, doubted);
   if (policy.modes.includes('ask')) return asking('In ask mode every call asks.');
 
-  if (reads) return { outcome: 'allow', reason: 'It only reads.', risk };
+  if (reads) return { outcome: 'allow', reason: 'It only reads.', risk, reads: true };
   if (policy.modes.every((mode) => mode === 'allow'))
     return { outcome: 'allow', reason: 'The mode is allow.', risk };
 
   const allow = policy.allow.map(toRule);
   // A rule that is the whole command line, letter for letter, allows all that it does.
   const verbatim = allow.find(({ tool, pattern }) => tool === call.name && pattern === argument);
-  const used = new Set<string>();
+  const used = new Set<Rule>();
+  const judgeable = policy.modes.every((mode) => mode === 'allow' || mode === 'judge');
   for (const action of actions.filter((each) => !each.reads)) {
     const rule = verbatim ?? allow.find((each) => allows(each, action));
-    if (!rule) return asking(`No rule allows ${describe(action)}.`);
-    used.add(rule.text);
+    if (!rule) return { ...asking(`No rule allows ${describe(action)}.`), judgeable };
+    used.add(rule);
   }
-  return { outcome: 'allow', reason: `Allowed by ${[...used].join(', ')}.`, risk };
+  const reason = `Allowed by ${[...used].map(({ text }) => text).join(', ')}.`;
+  return { outcome: 'allow', reason, risk, allowedBy: [...used].map(({ pattern = '*' }) => pattern) };
 }
 
 /** What a rule's pattern is matched to. */
