@@ -5,6 +5,7 @@ import { commands } from './commands/index.ts';
 export interface GlobalOptions {
   context?: string;
   url?: string;
+  tenant?: string;
   user?: string;
   json?: boolean;
 }
@@ -14,6 +15,7 @@ export const program: Command = new Command('tenon')
   .version(manifest.version)
   .option('--context <name>', 'the installation and credential to use (TENON_CONTEXT)')
   .option('--url <url>', 'the gateway (TENON_URL), with the key in TENON_KEY')
+  .option('--tenant <code>', 'the tenant, for a credential that reaches several')
   .option('--user <id>', 'act for this user')
   .option('--json', 'print JSON')
   .configureHelp({ showGlobalOptions: true })

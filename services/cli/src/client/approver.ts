@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import type { TenonClient } from '@tenon/client';
 import {
   type ApprovalDecision,
@@ -8,6 +7,8 @@ import {
   type SessionEvent,
   TenonError,
 } from '@tenon/contracts';
+import { visible } from './printable.ts';
+import { prompt } from './prompt.ts';
 
 type Request = EventData<'approval.requested'>;
 
@@ -61,15 +62,15 @@ async function choose({ name, input, grant }: Request): Promise<ApprovalDecision
     const edited = await prompt(
       name === 'exec' ? 'Command to run instead: ' : 'Input to use instead (JSON): ',
     );
-    if (edited)
-      return {
-        decision: 'allow',
-        input: name === 'exec' ? { ...input, command: edited } : parseInput(edited),
-      };
+    if (edited) return { decision: 'allow', input: editedInput({ name, input }, edited) };
   }
 }
 
-function parseInput(text: string): Request['input'] {
+export function editedInput(
+  { name, input }: Pick<Request, 'name' | 'input'>,
+  text: string,
+): Request['input'] {
+  if (name === 'exec') return { ...input, command: text };
   try {
     return JSON.parse(text) as Request['input'];
   } catch (error) {
@@ -77,26 +78,19 @@ function parseInput(text: string): Request['input'] {
   }
 }
 
-/** Rejects on Ctrl-D. */
-async function prompt(question: string): Promise<string> {
-  using terminal = createInterface({ input: process.stdin, output: process.stderr });
-  terminal.on('SIGINT', () => process.emit('SIGINT'));
-  return (await terminal.question(question)).trim();
-}
-
-function describe({ approval_id, name, input, risk, reason, requires_admin }: Request): string {
+/** All of a call's input, with a command as it would be typed. */
+export function inputLines({ name, input }: Pick<Request, 'name' | 'input'>): string[] {
   const { command, ...others } = input;
   const shown = name === 'exec' && typeof command === 'string' ? [command, others] : [input];
-  const lines = shown
+  return shown
     .map((item) => (typeof item === 'string' ? item : JSON.stringify(item)))
     .filter((line) => line !== '{}');
-  const heading = `${name} needs ${requires_admin ? 'an admin’s ' : ''}approval (${approval_id}), risk ${risk}. ${reason}`;
-  return visible([heading, ...lines].join('\n')).replaceAll('\n', '\n    ');
 }
 
-/** The approver must see all of what would run, so characters that hide or reorder text are spelled out. */
-function visible(text: string): string {
-  return text.replaceAll(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+export function describe(request: Request): string {
+  const { approval_id, name, risk, reason, requires_admin } = request;
+  const heading = `${name} needs ${requires_admin ? 'an admin’s ' : ''}approval (${approval_id}), risk ${risk}. ${reason}`;
+  return visible([heading, ...inputLines(request)].join('\n')).replaceAll('\n', '\n    ');
 }
 
 function unanswered(requests: Request[]): TenonError {

@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CallInput, TenonClient } from '@tenon/client';
-import { type Page, type ResponseOf, type RouteSpec, TenonError } from '@tenon/contracts';
+import { HttpUrl, type Page, type ResponseOf, type RouteSpec, TenonError, validate } from '@tenon/contracts';
 import { homeFolder, urlFile } from '../home.ts';
 import { globalOptions } from '../program.ts';
+import { type Context, contextNamed, localName, readConfig } from './contexts.ts';
+import { currentToken } from './sign-in.ts';
 
 /** Whose credential a request takes: a tenant's, or the platform admin's. */
 export type Side = 'tenant' | 'platform';
@@ -12,22 +14,51 @@ function readIfThere(file: string): string | undefined {
   return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
 }
 
-/** The home's keys are sent only to the home's own gateway. */
-export async function connect(side: Side = 'tenant'): Promise<TenonClient> {
-  const { url: given = process.env.TENON_URL, user } = globalOptions();
-  const home = homeFolder();
-  const local = readIfThere(urlFile(home));
-  const url = given || local;
-  if (!url)
+export function localUrl(): string | undefined {
+  return readIfThere(urlFile(homeFolder()));
+}
+
+/** By --context, else --url or TENON_URL, else TENON_CONTEXT, else the current one. An address has no name. */
+export function chosenContext(): Context & { name?: string } {
+  const { context, url = process.env.TENON_URL } = globalOptions();
+  if (url && !context) return atAddress(validate(HttpUrl, url, 'url'));
+  const name = context || process.env.TENON_CONTEXT || readConfig().current || localName;
+  if (name !== localName) return { name, ...contextNamed(name) };
+  const local = localUrl();
+  if (local) return { name, ...atAddress(local) };
+  throw new TenonError(
+    'unavailable',
+    'Tenon is not running here. Start it with `tenon up`, or reach another with `tenon login URL`.',
+  );
+}
+
+/** The home's keys are sent only to the home's own gateway, and only if no key is given. */
+function atAddress(url: string): Context {
+  const { TENON_KEY, TENON_ADMIN_KEY } = process.env;
+  const key = (name: string): string | undefined =>
+    TENON_KEY || (url === localUrl() ? readIfThere(join(homeFolder(), 'keys', name)) : undefined);
+  return { url, key: key('default'), admin_key: TENON_ADMIN_KEY || key('admin') };
+}
+
+export async function connect(side: Side = 'tenant', tenant = globalOptions().tenant): Promise<TenonClient> {
+  const context = chosenContext();
+  const { url, login, name } = context;
+  const key = side === 'platform' ? context.admin_key : context.key;
+  if (!key && !login) {
+    const how =
+      name && name !== localName
+        ? `Run \`tenon login --context ${name}\``
+        : `Set ${side === 'platform' ? 'TENON_ADMIN_KEY' : 'TENON_KEY'}`;
     throw new TenonError(
-      'unavailable',
-      'Tenon is not running here. Start it with `tenon up`, or set TENON_URL and TENON_KEY.',
+      'unauthenticated',
+      `There is no ${side === 'platform' ? 'platform admin’s' : 'tenant’s'} key for ${url}. ${how}.`,
     );
-  if (!URL.canParse(url)) throw new TenonError('invalid_request', `"${url}" is not a URL.`);
-  const file = join(home, 'keys', side === 'platform' ? 'admin' : 'default');
-  const key = process.env.TENON_KEY || (url === local && readIfThere(file));
-  if (!key) throw new TenonError('unauthenticated', `Set TENON_KEY to a key for ${url}.`);
-  return new TenonClient({ url, key, user });
+  }
+  const within = side === 'tenant' && {
+    user: globalOptions().user ?? context.user,
+    tenant: tenant ?? context.tenant,
+  };
+  return new TenonClient({ url, key: key || (() => currentToken(name ?? '', url)), ...within });
 }
 
 export function sideOf({ roles }: RouteSpec): Side {

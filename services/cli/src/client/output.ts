@@ -47,3 +47,13 @@ export function oneLine(text: string, length: number = widestCell): string {
   const line = printable(text).replaceAll(/\s+/g, ' ').trim();
   return line.length > length ? `${truncate(line, length - 1)}…` : line;
 }
+
+/** For the person, and never part of what a program reads from stdout. */
+export function tell(text: string): void {
+  console.error(printable(text));
+}
+
+/** To the minute, in the local time zone. */
+export function shortTime(time: string | null | undefined): string | undefined {
+  return time ? new Date(time).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' }) : undefined;
+}
