@@ -12,6 +12,7 @@ const [task = '', ...args] = process.argv.slice(2);
 
 /** @param {string} name */
 const tool = (name) => join(root, 'node_modules/.bin', name);
+const tsc = join(root, 'node_modules/@typescript/native/bin/tsc');
 
 /**
  * Does a step unless its inputs are as they were the last time.
@@ -80,21 +81,52 @@ function build() {
   }
 }
 
-/** Costly, so it is built only for the tasks that show or ship it. */
-async function buildConsole() {
+/**
+ * What only some tasks need, and the others should not pay for.
+ * @param {Parameters<typeof unlessDone>} step
+ */
+function buildPart(...step) {
   const unlock = lock(join(root, '.build.lock'));
   try {
-    const inputs = ['services/console/{index.html,*.ts,src/**/*.*}', 'libs/{client,contracts}/src/**/*.ts'];
-    unlessDone('building the console', 'services/console/dist/.built', ['package-lock.json', ...inputs], () =>
-      runQuietly(tool('vite'), ['build', 'services/console'], {
-        cwd: root,
-        // Under a test runner this says "test", which would give React's development build.
-        env: { ...process.env, NODE_ENV: 'production' },
-      }),
-    );
+    unlessDone(...step);
   } finally {
     unlock();
   }
+}
+
+const clientInputs = ['package-lock.json', 'libs/{client,contracts}/src/**/*.ts'];
+
+async function buildConsole() {
+  const inputs = [...clientInputs, 'services/console/{index.html,*.ts,src/**/*.*}'];
+  // Under a test runner NODE_ENV says "test", which would give React's development build.
+  const env = { ...process.env, NODE_ENV: 'production' };
+  buildPart('building the console', 'services/console/dist/.built', inputs, () =>
+    runQuietly(tool('vite'), ['build', 'services/console'], { cwd: root, env }),
+  );
+}
+
+/** The package's export `tenon/client`, with its typings. */
+async function buildClient() {
+  buildPart(
+    'building the client',
+    'libs/client/dist/.built',
+    [...clientInputs, 'libs/client/*.{ts,json}'],
+    () => {
+      runQuietly(tool('rolldown'), ['--config', 'libs/client/rolldown.config.ts'], { cwd: root });
+      runQuietly(tsc, ['--project', 'libs/client/tsconfig.package.json'], { cwd: root });
+      // The compiler leaves the workspace's own package names in what it writes.
+      for (const file of fs.globSync(join(root, 'libs/client/dist/types/client/src/*')))
+        fs.writeFileSync(
+          file,
+          fs.readFileSync(file, 'utf8').replaceAll('@tenon/contracts', '../../contracts/src/index.ts'),
+        );
+    },
+  );
+}
+
+async function buildPackage() {
+  await buildConsole();
+  await buildClient();
 }
 
 /**
@@ -108,8 +140,9 @@ async function run(command, commandArgs) {
 
 /** @type {Record<string, () => Promise<unknown>>} */
 const tasks = {
-  build: buildConsole,
-  prepare: buildConsole,
+  build: buildPackage,
+  prepare: buildPackage,
+  client: buildClient,
   console: buildConsole,
   start: async () => {
     await buildConsole();
@@ -139,7 +172,7 @@ const tasks = {
   // The console is a project of its own, so that the browser's globals and Node's stay apart.
   typecheck: async () => {
     for (const project of ['tsconfig.source.json', 'services/console'])
-      await run(join(root, 'node_modules/@typescript/native/bin/tsc'), ['--project', project]);
+      await run(tsc, ['--project', project]);
   },
 };
 

@@ -23,6 +23,8 @@ export default defineConfig({
   plugins: [react(), precompress],
   resolve: { tsconfigPaths: true, alias: [{ find: /^zod$/, replacement: join(root, 'src/api/zod.ts') }] },
   build: {
+    // The first to have light-dark(), which would otherwise be rewritten into something that ignores the switch.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     assetsInlineLimit: 0,
     reportCompressedSize: false,
     modulePreload: { polyfill: false },

@@ -1,4 +1,4 @@
-import { ActionIcon, Alert, Button, Divider, Group, Loader, Stack, Text } from '@mantine/core';
+import { ActionIcon, Alert, Button, Group, Loader, Stack, Text } from '@mantine/core';
 import { rewindSession } from '@tenon/contracts';
 import { ChartGantt, CircleAlert, GitBranch, type LucideIcon, Undo2 } from 'lucide-react';
 import { type ReactNode, useDeferredValue } from 'react';
@@ -177,21 +177,18 @@ function Rewound({ row, actions }: RowProps<'rewound'>): ReactNode {
   const t = useText();
   const undo = useAction(rewindSession);
   return (
-    <Divider
-      label={
-        <>
-          {t.rewound(row.filesChanged)}
-          <Button
-            variant="subtle"
-            size="compact-xs"
-            ml="xs"
-            loading={undo.isPending}
-            onClick={() => undo.mutate({ params: { id: actions.session }, body: { undo: true } })}
-          >
-            {t.undo}
-          </Button>
-        </>
-      }
-    />
+    <Group justify="center" gap="xs" py="xs">
+      <Text size="xs" c="dimmed">
+        {t.rewound(row.filesChanged)}
+      </Text>
+      <Button
+        variant="default"
+        size="compact-xs"
+        loading={undo.isPending}
+        onClick={() => undo.mutate({ params: { id: actions.session }, body: { undo: true } })}
+      >
+        {t.undo}
+      </Button>
+    </Group>
   );
 }

@@ -29,7 +29,12 @@ function formatFor(language: Language): Format {
     return (value) => format.format(value);
   };
   const inUnit = (value: number, unit: string): string =>
-    numbers({ style: 'unit', unit, maximumFractionDigits: value < 10 ? 1 : 0 })(value);
+    numbers({
+      style: 'unit',
+      unit,
+      unitDisplay: unit === 'byte' ? 'long' : 'short',
+      maximumFractionDigits: value < 10 ? 1 : 0,
+    })(value);
   const times = new Intl.DateTimeFormat(language, { dateStyle: 'medium', timeStyle: 'medium' });
   const relative = new Intl.RelativeTimeFormat(language, { numeric: 'auto' });
   const dollars = { style: 'currency', currency: 'USD', currencyDisplay: 'narrowSymbol' } as const;

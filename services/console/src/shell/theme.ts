@@ -58,6 +58,8 @@ export const contrastColors: CSSVariablesResolver = () => ({
   dark: {
     '--mantine-color-placeholder': '#9295a1',
     '--mantine-color-error': '#ff8f8f',
+    '--mantine-color-tenon-light': '#282c52',
+    '--mantine-color-tenon-light-hover': '#31366a',
     '--mantine-color-anchor': 'var(--mantine-color-tenon-3)',
     '--surface': 'var(--mantine-color-dark-8)',
     '--raised': 'var(--mantine-color-dark-5)',
