@@ -54,12 +54,12 @@ export class DocumentsStore {
     const current = await lock(tx, kind, change);
     const before = current ? kind.schema.parse(current.body) : undefined;
     const after = kind.schema.parse(withoutStamp(next(before)));
-    const body = (await this.secrets.extract(tx, kind, name, after)) as Prisma.InputJsonObject;
+    const { extracted, wrote } = await this.secrets.extract(tx, kind, name, after);
+    const body = extracted as Prisma.InputJsonObject;
     const target = `${kind.kind}/${name}`;
 
     if (current && JSON.stringify(body) === JSON.stringify(before)) {
-      if (JSON.stringify(after) !== JSON.stringify(body))
-        await audit(tx, change.caller, 'secret.put', target);
+      if (wrote) await audit(tx, change.caller, 'secret.put', target);
       return { created: false, value: toDocument(kind, current) };
     }
     const id = { tenant_id: change.caller.tenant, kind: kind.kind, name };

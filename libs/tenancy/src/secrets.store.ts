@@ -25,10 +25,9 @@ export class SecretsStore {
 
   put(caller: Caller, name: string, value: string): Promise<Upserted<Secret>> {
     return this.database.transaction(tenantOnly(caller.tenant), async (tx) => {
-      const created = (await tx.secret.count({ where: { name } })) === 0;
-      const row = await this.write(tx, name, value, false);
-      await audit(tx, caller, 'secret.put', name);
-      return { created, value: toSecret(row) };
+      const { row, old } = await this.write(tx, name, value, false);
+      if (row !== old) await audit(tx, caller, 'secret.put', name);
+      return { created: !old, value: toSecret(row) };
     });
   }
 
@@ -55,7 +54,12 @@ export class SecretsStore {
   }
 
   /** Stores the literals in a document's secret fields, and returns the document with references instead. */
-  async extract<Body>(tx: Transaction, kind: DocumentKind<Body>, name: string, body: Body): Promise<Body> {
+  async extract<Body>(
+    tx: Transaction,
+    kind: DocumentKind<Body>,
+    name: string,
+    body: Body,
+  ): Promise<{ extracted: Body; wrote: boolean }> {
     const literals = new Map<string, string>();
     const extracted = mapSecretFields(body, kind.secretFields ?? [], (text, path) => {
       if (text === '' || referencesIn(text).length > 0) return text;
@@ -67,8 +71,12 @@ export class SecretsStore {
       literals.set(secret, text);
       return `\${secret:${secret}}`;
     });
-    for (const [secret, value] of literals) await this.write(tx, secret, value, true);
-    return extracted;
+    let wrote = false;
+    for (const [secret, value] of literals) {
+      const { row, old } = await this.write(tx, secret, value, true);
+      wrote ||= row !== old;
+    }
+    return { extracted, wrote };
   }
 
   /** Deletes the generated secrets that no document refers to any more. */
@@ -78,16 +86,26 @@ export class SecretsStore {
         and not exists (select from documents where strpos(body::text, '{secret:' || s.name || '}') > 0)`;
   }
 
+  /** The same value again leaves the old row, so that applying a file twice changes nothing. */
   private async write(
     tx: Transaction,
     name: string,
     value: string,
     generated: boolean,
-  ): Promise<Rows.Secret> {
+  ): Promise<{ row: Rows.Secret; old: Rows.Secret | null }> {
     const tenant = await tx.tenant.findFirstOrThrow();
-    const data = { sealed: this.keyring.unwrap(tenant).seal(name, value), generated };
+    const key = this.keyring.unwrap(tenant);
+    const old = await tx.secret.findFirst({ where: { name } });
+    if (old?.generated === generated && key.open(name, old.sealed).toString() === value)
+      return { row: old, old };
+    const data = { sealed: key.seal(name, value), generated };
     const id = { tenant_id: tenant.id, name };
-    return tx.secret.upsert({ where: { tenant_id_name: id }, create: { ...id, ...data }, update: data });
+    const row = await tx.secret.upsert({
+      where: { tenant_id_name: id },
+      create: { ...id, ...data },
+      update: data,
+    });
+    return { row, old };
   }
 }
 

@@ -152,7 +152,7 @@ export const kinds: readonly Kind[] = [
   skillKind,
   prompt,
   documentKind(workflows, { references: { agent: 'agent', 'steps.*.agent': 'agent' } }),
-  documentKind(channels, { references: { agent: 'agent' } }),
+  documentKind(channels, { references: { agent: 'agent' }, filledIn: ['path'] }),
   documentKind(hooks, { references: { ...schedule.references, user: 'user' }, filledIn: ['path'] }),
   documentKind(subscriptions),
   schedule,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   agents,
   channels,
@@ -9,7 +10,7 @@ import {
   workflows,
 } from '@tenon/contracts';
 import type { TenantConfig } from '@tenon/tenancy';
-import { sealHeaders } from '../deliveries/sealed-headers.ts';
+import { openHeaders, sealHeaders } from '../deliveries/sealed-headers.ts';
 
 function checkExists(config: TenantConfig, kind: DocumentKind, name: string, field: string): void {
   if (config.all(kind).has(name)) return;
@@ -36,10 +37,14 @@ export function checkDeliver(config: TenantConfig, owner: Owner, target: Deliver
 }
 
 /** A `deliver` target as it is stored. */
+/** A target that is as it was keeps its seals, so that sending it again is no change. */
 export function sealDeliver(
   config: TenantConfig,
   owner: Owner,
   target?: DeliverTarget,
+  stored?: DeliverTarget,
 ): DeliverTarget | undefined {
+  if (typeof stored === 'object' && isDeepStrictEqual(openHeaders(config.dataKey, owner, stored), target))
+    return stored;
   return typeof target === 'object' ? sealHeaders(config.dataKey, owner, target) : target;
 }

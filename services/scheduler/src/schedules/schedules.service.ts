@@ -111,7 +111,7 @@ export class SchedulesService {
     const spec = plain({
       ...asked,
       timezone: asked.timezone ?? config.settings.timezone,
-      deliver: sealDeliver(config, owner, asked.deliver),
+      deliver: sealDeliver(config, owner, asked.deliver, current?.spec.deliver),
     });
     if (current && isDeepStrictEqual(spec, current.spec)) return undefined;
     // Pausing checks nothing, so that a schedule whose agent is gone can be paused too.
