@@ -17,7 +17,7 @@ import {
   type StoredFile,
 } from '@tenon/contracts';
 import { editedInput } from '../client/approver.ts';
-import { upload } from '../client/upload.ts';
+import { upload, withFiles } from '../client/upload.ts';
 import { type Entry, idle, type Request, type Transcript, withEntries, withEvent } from './transcript.ts';
 import type { Words } from './words.ts';
 
@@ -91,10 +91,9 @@ export class Conversation {
   }
 
   private async send(text: string): Promise<void> {
-    const files = this.attachments.map(({ id }) => ({ type: 'file' as const, file_id: id }));
     await this.client.call(createRun, {
       params: { id: this.state.session.id },
-      body: { input: files.length > 0 ? [{ type: 'text', text }, ...files] : text, when_busy: 'steer' },
+      body: { input: withFiles(text, this.attachments), when_busy: 'steer' },
       headers: { 'idempotency-key': randomUUID() },
     });
     this.attachments = [];

@@ -1,14 +1,18 @@
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { cancelRun, createSession, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
+import { cancelRun, createSession, getRun, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
+import { globalOptions } from '../program.ts';
 import { Approver } from './approver.ts';
 import { connect } from './connect.ts';
+import { print } from './output.ts';
 import { printable } from './printable.ts';
+import { withFiles, upload } from './upload.ts';
 
 export interface RunOptions {
   agent?: string;
   model?: string;
   session?: string;
+  file?: string[];
 }
 
 /** The answer goes to stdout, and all else to stderr. */
@@ -17,25 +21,27 @@ export async function run(message: string, options: RunOptions): Promise<void> {
   if (input.trim() === '')
     throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
   const client = await connect();
+  const files = await Promise.all((options.file ?? []).map((path) => upload(path)));
   const session =
     options.session ??
     (await client.call(createSession, { body: { agent: options.agent, model: options.model } })).id;
 
-  const answer = new AnswerPrinter();
+  const answer = globalOptions().json ? undefined : new AnswerPrinter();
   const approver = new Approver(client);
   let runId: string | null = null;
   process.on('SIGINT', () => {
     const cancelled = runId ? client.call(cancelRun, { params: { id: runId } }) : Promise.resolve();
     void cancelled.finally(() => process.exit(130));
   });
-  for await (const event of client.run(session, { input })) {
+  for await (const event of client.run(session, { input: withFiles(input, files) })) {
     runId = event.run_id;
-    answer.show(event);
+    answer?.show(event);
     await approver.follow(event);
     if (event.type === 'run.failed')
       throw TenonError.from({ ...event.data.error, message: printable(event.data.error.message) });
     if (event.type === 'run.cancelled') process.exitCode = 130;
   }
+  if (!answer) print(await client.call(getRun, { params: { id: runId ?? '' } }));
 }
 
 /** With a message given, a socket is left alone: a parent program may hold one open and never write to it. */
