@@ -18,11 +18,10 @@ function addressOf(value: unknown): object | undefined {
 /** The client needs a route's schemas for its types alone, so they and zod stay out of the bundle. */
 const routesWithoutSchemas: Plugin = {
   name: 'routes-without-schemas',
-  resolveId: (id) => ({ '@tenon/contracts': '\0routes', zod: '\0zod' })[id],
+  resolveId: (id) => (id === '@tenon/contracts' ? '\0routes' : null),
   load(id) {
-    if (id === '\0zod') return 'export const z = undefined;';
     if (id !== '\0routes') return null;
-    const errors = JSON.stringify(join(import.meta.dirname, '../contracts/src/errors.ts'));
+    const errors = JSON.stringify(join(import.meta.dirname, '../contracts/src/tenon-error.ts'));
     const addresses = Object.entries(contracts)
       .filter(([, value]) => addressOf(value))
       .map(([name, value]) => `export const ${name} = ${JSON.stringify(addressOf(value))};`);
@@ -33,6 +32,5 @@ const routesWithoutSchemas: Plugin = {
 export default defineConfig({
   input: 'libs/client/src/package.ts',
   plugins: [routesWithoutSchemas],
-  treeshake: { moduleSideEffects: false, manualPureFunctions: ['z', 'Failure', 'Object.keys'] },
   output: { dir: 'libs/client/dist', entryFileNames: 'client.js', cleanDir: true, comments: false },
 });

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+export * from './tenon-error.ts';
+
 /** Every error code, with the HTTP status that it has when it answers a request. */
 export const errorStatus = {
   invalid_request: 400,
@@ -36,37 +38,3 @@ export type Failure = z.infer<typeof Failure>;
 export const ErrorResponse = z
   .object({ error: Failure.extend({ request_id: z.string() }) })
   .meta({ id: 'Error' });
-
-/** An expected failure. Its message is written for the caller, and crosses the bus unchanged. */
-export class TenonError extends Error {
-  readonly code: ErrorCode;
-  /** `retry_after`, in seconds, becomes the Retry-After header. */
-  readonly details: Failure['details'];
-
-  constructor(code: ErrorCode, message: string, details?: Failure['details']) {
-    super(message);
-    this.code = code;
-    this.details = details;
-  }
-
-  static from({ code, message, details }: Failure): TenonError {
-    return new TenonError(code, message, details);
-  }
-
-  toJSON(): Failure {
-    return { code: this.code, message: this.message, details: this.details };
-  }
-}
-
-export function hasCode(error: unknown, code: ErrorCode): error is TenonError {
-  return error instanceof TenonError && error.code === code;
-}
-
-/** Another tenant's or user's object gets this same answer, so that ids reveal nothing. */
-export function notFound(what: string, id: string): never {
-  throw new TenonError('not_found', `There is no ${what} "${id}".`);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
