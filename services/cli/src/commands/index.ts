@@ -17,6 +17,7 @@ export const commands: Record<string, Entry> = {
   diff: ['show what apply would change', () => import('./diff.ts')],
   get: ['list or print documents', () => import('./get.ts')],
   delete: ['delete documents', () => import('./delete.ts')],
+  import: ['turn another agent’s set-up into documents', () => import('./import.ts')],
   secret: ['store a secret', () => import('./secret.ts')],
 
   tenant: ['manage tenants, as the platform admin', () => import('./tenant.ts')],
