@@ -157,6 +157,11 @@ const tasks = {
     const { runnerImport } = await import('vite');
     await runnerImport(join(root, 'e2e/cluster/installed/run.ts'), { resolve: { tsconfigPaths: true } });
   },
+  demo: async () => {
+    await buildConsole();
+    const { runnerImport } = await import('vite');
+    await runnerImport(join(root, 'e2e/demo/tour.ts'), { resolve: { tsconfigPaths: true } });
+  },
   bench: async () => {
     installChromium();
     runQuietly(tool('rolldown'), ['--config', 'e2e/bench/rolldown.config.ts'], { cwd: root });
@@ -178,7 +183,7 @@ const tasks = {
 
 // npm does not pass on a kill -9, which would leave Tenon running with nothing attached to it.
 const npm = process.ppid;
-if (task === 'start')
+if (task === 'start' || task === 'demo')
   setInterval(() => process.ppid === npm || process.kill(process.pid, 'SIGTERM'), 500).unref();
 
 await underCurrentNode(async () => {

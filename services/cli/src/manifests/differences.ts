@@ -40,12 +40,12 @@ const contextLines = 3;
 export function describeDifference({ address, before, after }: Difference): string[] {
   const linesOf = (spec?: Spec): string[] =>
     spec ? toYaml(spec, { sorted: true }).trimEnd().split('\n') : [];
-  const edits = diff(linesOf(after), linesOf(before));
+  const edits = diff(linesOf(before), linesOf(after));
   const isShown = (index: number): boolean =>
     edits.slice(Math.max(0, index - contextLines), index + contextLines + 1).some(([edit]) => edit !== 0);
   const lines = edits.flatMap(([edit, line], index) =>
     isShown(index)
-      ? [`${['-', ' ', '+'][edit + 1]} ${line}`]
+      ? [`${['+', ' ', '-'][edit + 1]} ${line}`]
       : index > 0 && isShown(index - 1)
         ? ['  …']
         : [],
