@@ -10,7 +10,7 @@ ARG TARGET=service
 FROM ${BASE} AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
+RUN --mount=type=cache,target=/root/.npm npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
 COPY . .
 # The image holds what the npm package holds.
 RUN npm run build && tar --extract --directory / --file "$(npm pack --silent --ignore-scripts)"
@@ -24,7 +24,8 @@ RUN apt-get update \
   && ln -s /opt/tenon/bin/tenon.js /usr/local/bin/tenon
 WORKDIR /opt/tenon
 COPY package.json package-lock.json ./
-RUN npm ci --omit=dev --omit=peer --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
+RUN --mount=type=cache,target=/root/.npm \
+  npm ci --omit=dev --omit=peer --ignore-scripts --prefer-offline --no-audit --no-fund
 ENV TENON_HOME=/var/lib/tenon TENON_SANDBOX_BIN=/usr/bin
 EXPOSE 7700
 ENTRYPOINT ["tenon"]

@@ -7,8 +7,13 @@ services:
     build:
       context: ..
       dockerfile: docker/Dockerfile
+      target: tools
     command: [up]
     init: true
+    restart: unless-stopped
+    # Commands run under Landlock, which needs no privilege.
+    cap_drop: [ALL]
+    security_opt: ['no-new-privileges:true']
     ports: ['${TENON_HOST:-127.0.0.1}:${TENON_PORT:-7700}:7700']
     environment:
       TENON_HOST: 0.0.0.0
@@ -17,11 +22,17 @@ services:
       TENON_REDIS_URL: redis://:${VALKEY_PASSWORD:?}@valkey:6379
       TENON_ADMIN_KEY:
       TENON_MASTER_KEY:
+      TENON_SPARE_MASTER_KEY:
+      TENON_PUBLIC_URL:
+      TENON_SANDBOX:
       TENON_EGRESS_ALLOW:
       TENON_PROVIDER_URL:
       TENON_PROVIDER_KEY:
       TENON_PROVIDER_PROTOCOL:
       TENON_MODEL:
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      NO_PROXY:
     volumes: ['home:/var/lib/tenon']
     depends_on:
       postgres: { condition: service_healthy }
@@ -29,6 +40,7 @@ services:
 
   postgres:
     image: pgvector/pgvector:pg18
+    restart: unless-stopped
     environment:
       POSTGRES_DB: tenon
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
@@ -44,6 +56,7 @@ services:
 
   valkey:
     image: valkey/valkey:9
+    restart: unless-stopped
     command:
       [valkey-server, --requirepass, '${VALKEY_PASSWORD:?}', --maxmemory-policy, noeviction, --save, '']
 

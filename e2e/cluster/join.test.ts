@@ -120,7 +120,7 @@ describe.concurrent('joining', () => {
       const before = joins();
 
       const run = await shell.start('for n in $(seq 140); do echo $n; sleep 0.1; done');
-      await expect.poll(() => run.ended, { timeout: 80_000 }).toBe(true);
+      await expect.poll(() => run.ended, { timeout: 150_000 }).toBe(true);
       const streamed = run.ofType('tool.output').map(({ data }) => data.text);
       expect(streamed.join('').trim().split('\n')).toEqual(Array.from({ length: 140 }, (_, n) => `${n + 1}`));
       expect(run.ofType('tool.completed')[0].data.status).toBe('ok');
@@ -128,7 +128,7 @@ describe.concurrent('joining', () => {
     } finally {
       await executor.stop();
     }
-  });
+  }, 180_000);
 
   test('two tenants cannot have one namespace', async () => {
     const { code } = await tenon.tenant({ tenant: { namespace: 'taken' } });

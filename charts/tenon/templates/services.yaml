@@ -77,6 +77,9 @@ spec:
             {{- include "tenon.databaseEnv" (list $ "service") | indent 12 }}
             {{- include "tenon.brokersEnv" $ | indent 12 }}
             {{- include "tenon.fromSecret" (list (include "tenon.keysSecret" $) "TENON_MASTER_KEY") | indent 12 }}
+            - name: TENON_SPARE_MASTER_KEY
+              valueFrom:
+                secretKeyRef: { name: {{ include "tenon.keysSecret" $ | quote }}, key: TENON_SPARE_MASTER_KEY, optional: true }
             {{- if $isGateway }}
             {{- include "tenon.fromSecret" (list (include "tenon.keysSecret" $) "TENON_ADMIN_KEY") | indent 12 }}
             {{- end }}
