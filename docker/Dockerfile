@@ -24,8 +24,10 @@ RUN apt-get update \
   && ln -s /opt/tenon/bin/tenon.js /usr/local/bin/tenon
 WORKDIR /opt/tenon
 COPY package.json package-lock.json ./
-RUN --mount=type=cache,target=/root/.npm \
-  npm ci --omit=dev --omit=peer --ignore-scripts --prefer-offline --no-audit --no-fund
+# `--omit=dev` would keep those that are also optional peers, such as Prisma's CLI and TypeScript.
+RUN --mount=type=cache,target=/root/.npm npm pkg delete devDependencies \
+  && npm prune --package-lock-only --ignore-scripts --no-audit --no-fund \
+  && npm ci --omit=peer --ignore-scripts --prefer-offline --no-audit --no-fund
 ENV TENON_HOME=/var/lib/tenon TENON_SANDBOX_BIN=/usr/bin
 EXPOSE 7700
 ENTRYPOINT ["tenon"]

@@ -8,6 +8,7 @@ import {
   install,
   installPlatform,
   installTenant,
+  managed,
   namespaceOf,
   namespaces,
   outside,
@@ -18,15 +19,15 @@ import {
   uninstall,
 } from './installation.ts';
 import { apply, describePods, get, inPod, kubectl, program } from './kubectl.ts';
+import { installOnManagedServers, removeManaged } from './managed.ts';
 
 let gateway, acme, globex, pooled;
 
 const showPods = async () => console.error(await describePods(namespaces));
 
-async function signIn(code) {
-  const platform = await platformApi(gateway.url);
+async function signIn(platform, code) {
   const { key } = await platform.post(`/admin/v1/tenants/${code}/keys`, { role: 'admin' });
-  const api = new PatientApi(gateway.url, key);
+  const api = new PatientApi(platform.url, key);
   // Tenon stores the provider's key encrypted, and the provider refuses any other. So each run decrypts a secret.
   await api.put('/v1/providers/main', {
     protocol: 'openai',
@@ -58,6 +59,11 @@ async function agentRuns(api, command, session?) {
   return run.output.trim();
 }
 
+async function joinFrom(namespace, request, pod = 'tool-executor-0') {
+  const command = ['node', '--input-type=module', '--eval', program('join.js'), JSON.stringify(request)];
+  return JSON.parse(String(await inPod(namespace, pod, command)));
+}
+
 const tenonPods = async () =>
   (await get('pods --all-namespaces --selector=tenon/plane')).items.filter(
     ({ metadata, spec }) =>
@@ -67,12 +73,15 @@ const tenonPods = async () =>
 beforeAll(async () => {
   if (!process.env.TEST_REUSE) await install().catch((error) => showPods().then(() => Promise.reject(error)));
   gateway = await reachGateway();
-  [acme, globex, pooled] = await Promise.all(['test-acme', 'test-globex', 'default'].map(signIn));
+  const platform = await platformApi(gateway.url);
+  [acme, globex, pooled] = await Promise.all(
+    ['test-acme', 'test-globex', 'default'].map((code) => signIn(platform, code)),
+  );
 });
 beforeEach(({ onTestFailed }) => onTestFailed(showPods, 60_000));
 afterAll(async () => {
   gateway?.close();
-  if (!process.env.TEST_KEEP) await uninstall();
+  if (!process.env.TEST_KEEP) await removeManaged().then(uninstall);
 });
 
 describe('an installation', () => {
@@ -91,7 +100,7 @@ describe('an installation', () => {
       Promise.all(
         Object.values(namespaceOf).map(
           async (namespace) =>
-            (await inPod(namespace, pod, ['find', '/volume/tenon', '-name', name])).length > 0,
+            (await inPod(namespace, pod, ['sh', '-c', `find /volume -name ${name} || true`])).length > 0,
         ),
       );
     for (const api of [acme, globex]) {
@@ -135,11 +144,6 @@ describe('an installation', () => {
 });
 
 describe('a tenant’s namespace', () => {
-  async function joinFrom(namespace, request) {
-    const command = ['node', '--input-type=module', '--eval', program('join.js'), JSON.stringify(request)];
-    return JSON.parse(String(await inPod(namespace, 'tool-executor-0', command)));
-  }
-
   test('gets a credential for which NATS refuses another tenant’s subjects and the control plane’s', async () => {
     const subscribe = ['>', 'cp.>', 'pool.in.>', `t.${globex.id}.in.>`, `t.${globex.id}.out.>`, 't.*.in.>'];
     const publish = ['cp.in.test', 'cp.topic.test', `t.${globex.id}.in.test`, `t.${globex.id}.out.test`];
@@ -184,7 +188,13 @@ describe('a tenant’s namespace', () => {
       return output('kubectl', ['create', '--dry-run=server', '--filename=-'], JSON.stringify(pod));
     };
     await expect(tryPod({})).resolves.toBeDefined();
-    await expect(tryPod({ securityContext: { privileged: true } })).rejects.toThrow('violates PodSecurity');
+    // Some API servers refuse `privileged` before Pod Security sees it.
+    await expect(tryPod({ securityContext: { privileged: true } })).rejects.toThrow(
+      /PodSecurity|privileged: Forbidden/,
+    );
+    await expect(tryPod({ securityContext: { ...securityContext, runAsUser: 0 } })).rejects.toThrow(
+      'violates PodSecurity "restricted',
+    );
     await expect(tryPod({ resources: { limits: { memory: '64Gi' } } })).rejects.toThrow('exceeded quota');
   });
 });
@@ -307,5 +317,23 @@ describe('an operator', () => {
       expect(await api.events(session)).toEqual(events);
       expect(await agentRuns(api, 'cat file', session)).toBe('kept');
     }
+  });
+
+  test('installs the production values on managed servers with TLS, where NATS still confines the tools', async () => {
+    const platform = new PatientApi(`${gateway.url}/in-namespace/${managed}`, randomToken());
+    await installOnManagedServers(platform.key);
+    expect(await agentRuns(await signIn(platform, 'team'), 'uname -n')).toBe('tenon-tool-executor-0');
+    expect(await joinFrom(managed, { subscribe: ['pool.in.test', 'cp.>'] }, 'tenon-tool-executor-0')).toEqual(
+      {
+        status: 200,
+        refused: ['cp.>'],
+      },
+    );
+    // Runs do without Valkey, so ask it whether services are among its clients.
+    const clients = 'valkey-cli --tls --insecure --no-auth-warning -a "$POSTGRES_PASSWORD" client list';
+    expect(
+      await kubectl(`exec --namespace=${managed} servers --container=valkey -- sh -c`, clients),
+    ).toContain('ioredis');
+    await removeManaged();
   });
 });

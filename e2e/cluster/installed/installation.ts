@@ -10,8 +10,9 @@ import { apply, get, kubectl } from './kubectl.ts';
 
 export const control = 'tenon-test';
 export const outside = 'tenon-test-outside';
+export const managed = 'tenon-test-managed';
 export const namespaceOf = { acme: 'tenon-test-acme', globex: 'tenon-test-globex' } as const;
-export const namespaces: string[] = [control, outside, ...Object.values(namespaceOf)];
+export const namespaces: string[] = [control, outside, managed, ...Object.values(namespaceOf)];
 export type TenantName = keyof typeof namespaceOf;
 
 /** Where pods reach the stand-ins for a provider and a trace collector. */
@@ -20,7 +21,7 @@ export const outsideUrl = `http://outside.${outside}.svc:8080`;
 const { TEST_CLUSTER, TEST_REGISTRY: registry = 'localhost', TEST_TAG: tag = version } = process.env;
 
 /** The only values that a first install is given. */
-const images = {
+export const images = {
   image: { registry, tag },
   ...(TEST_CLUSTER && {
     postgres: { image: 'localhost/pgvector:local' },
@@ -101,7 +102,7 @@ async function startOutside(): Promise<void> {
   const container = {
     name: 'outside',
     image: `${registry}/tenon:${tag}`,
-    command: ['node', '--input-type=module', '--eval', code, `http://tenon-gateway.${control}.svc:7700`],
+    command: ['node', '--input-type=module', '--eval', code, control],
     readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 2, failureThreshold: 30 },
   };
   await apply(

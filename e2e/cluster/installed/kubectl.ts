@@ -34,8 +34,8 @@ export function program(name: string): string {
 export async function describePods(namespaces: string[]): Promise<string> {
   const reports = namespaces.flatMap((namespace) => [
     `get pods --namespace=${namespace}`,
-    `events --types=Warning --namespace=${namespace}`,
-    `logs --selector=tenon/plane --all-containers --prefix --ignore-errors --tail=15 --namespace=${namespace}`,
+    `get events --field-selector=type=Warning,reason!=Unhealthy --namespace=${namespace}`,
+    `logs --selector=tenon/plane!=server --all-containers --prefix --ignore-errors --tail=15 --namespace=${namespace}`,
   ]);
   return (await Promise.all(reports.map((line) => kubectl(line).catch(String)))).join('\n');
 }

@@ -7,7 +7,6 @@ import type { Json } from '@tenon/testing';
 // oxlint-disable-next-line @nx/enforce-module-boundaries -- the rest of that library cannot be bundled
 import { ScriptedProvider } from '../../../libs/testing/src/provider/scripted-provider.ts';
 
-const gateway = process.argv[1];
 const spans: object[] = [];
 
 /** A message is a JSON list of tool calls to make. The answer is their results. */
@@ -33,6 +32,12 @@ function forward(request: IncomingMessage, response: ServerResponse, url: string
   request.pipe(upstream);
 }
 
+/** A path can begin with /in-namespace/NAME, for an installation other than the first. */
+function gatewayUrl(path: string): string {
+  const [, namespace = process.argv[1], rest = path] = /^\/in-namespace\/([\w-]+)(.*)/.exec(path) ?? [];
+  return `http://tenon-gateway.${namespace}.svc:7700${rest}`;
+}
+
 async function collect(request: IncomingMessage): Promise<void> {
   for (const { resource, scopeSpans } of ((await json(request)) as Json).resourceSpans) {
     const service = resource.attributes.find(({ key }: Json) => key === 'service.name').value.stringValue;
@@ -51,5 +56,5 @@ createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
       () => response.destroy(),
     );
   else if (path === '/outside/spans') response.end(JSON.stringify(spans));
-  else forward(request, response, gateway + path);
+  else forward(request, response, gatewayUrl(path));
 }).listen(8080);
