@@ -39,7 +39,8 @@ declare
 begin
   for pass in 1..20 loop
     v_again := false;
-    for t in select * from tenant_tables where p_user is null or user_rule is not null loop
+    -- A user's usage is still the tenant's to pay for.
+    for t in select * from tenant_tables where p_user is null or (user_rule is not null and name <> 'usage_records') loop
       begin
         execute format(
           'delete from %s where tenant_id = $2 and (%s)', t.relation, case when p_user is null then 'true' else t.user_rule end

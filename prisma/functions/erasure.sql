@@ -33,9 +33,6 @@ create or replace trigger stays_suspended before update of spec on tenants
 create or replace trigger stays_suspended before update of status on users
   for each row when (new.status = 'active') execute function refuse_while_erasing();
 
-create or replace function run_is_of(r runs, p_subject text) returns boolean language sql stable
-  return p_subject in ('tenant', r.owner, 'user:' || (r.caller ->> 'user'));
-
 -- Asks the subject's workers to stop. It is drained once they have, and its model calls are paid for, or after 20 s.
 create or replace function drain_erasure(p_subject text) returns json language plpgsql as $$
 declare
@@ -44,9 +41,11 @@ declare
 begin
   -- A user's runs in a group's session outlast the purge, so those that are not running must end too.
   for r in
-    select * from runs where tenant_id = app_tenant() and run_is_of(runs, p_subject)
-      and (status = 'running' or (p_subject not in ('tenant', owner) and ended_at is null))
-    order by session_id
+    select * from (
+      select * from runs where tenant_id = app_tenant() and status = 'running'
+      union all select * from runs where tenant_id = app_tenant() and status = 'queued' and p_subject not in ('tenant', owner)
+      union all select * from runs where tenant_id = app_tenant() and status = 'waiting' and p_subject not in ('tenant', owner)
+    ) unfinished where p_subject in ('tenant', owner, 'user:' || (caller ->> 'user')) order by session_id
   loop
     perform from sessions where id = r.session_id for no key update;
     perform request_cancel(r.id);
@@ -72,10 +71,11 @@ end $$;
 
 create or replace function purge_user(p_user text) returns void language plpgsql as $$
 begin
-  perform lock_ledger();
-  update usage_records set user_id = null, session_id = null, run_id = null where (tenant_id, user_id) = (app_tenant(), p_user);
-  delete from budget_spending where (tenant_id, subject) = (app_tenant(), 'user:' || p_user);
   perform delete_rows(p_user);
+  update usage_records set user_id = null, session_id = null, run_id = null where (tenant_id, user_id) = (app_tenant(), p_user);
+  -- Last, since the tenant's model calls wait for this lock.
+  perform lock_ledger();
+  delete from budget_spending where (tenant_id, subject) = (app_tenant(), 'user:' || p_user);
 end $$;
 
 -- The first purge is one transaction. Busy tables have no foreign key that would stop a request which was

@@ -11,6 +11,15 @@ begin
   return p_id;
 end $$;
 
+-- Sweeps that serve all tenants do arithmetic on times.
+create or replace function checked_time(p_time text) returns timestamptz language plpgsql stable as $$
+begin
+  if p_time::timestamptz not between '0001-01-01Z' and '10000-01-01Z' then
+    raise exception using errcode = 'datetime_field_overflow', message = format('the time %s is out of range', p_time);
+  end if;
+  return p_time;
+end $$;
+
 -- Empties a tenant that has no more than it was created with, and some keys.
 create or replace function clear_unused_tenant() returns void
 language plpgsql security definer set search_path from current as $$
@@ -77,6 +86,10 @@ begin
   perform refuse('invalid_request', format('The archive lacks the files of the workspace "%s".', name))
     from workspaces where executor = '';
   perform refuse('invalid_request', 'The archive has usage at a negative cost.') from usage_records where cost_nanos < 0;
+  -- Workers serve all tenants from one queue, which a run that can never be claimed would block.
+  perform refuse('invalid_request', format('The archive''s run "%s" does not fit its session.', run.id))
+    from runs run join sessions s on s.id = run.session_id
+    where run.owner <> s.owner or (run.ended_at is null) <> (run.status in ('queued', 'running', 'waiting'));
   update usage_records set at = now() where at > now();
   update mcp_links set proxy = null, refreshing_until = null;
   delete from staged_workspaces;

@@ -8,7 +8,9 @@ import { Stage } from '../stage.ts';
 
 const events = Number(process.env.BENCH_EVENTS ?? 1_000_000);
 
-await using stage = await Stage.open(`A tenant of ${events} events, with the Tenon process’s peak memory`);
+await using stage = await Stage.open(`A tenant of ${events} events, with the Tenon process’s peak memory`, {
+  TENON_LOG_LEVEL: 'warn',
+});
 await stage.tenant('big');
 await stage.sql(
   `with t as (select id from tenants where code = 'big'), s as (

@@ -16,6 +16,8 @@ alter table usage_records add column operator_paid boolean default false;
 -- Vouches for an entry from which a user's text was erased after it had been sealed.
 alter table audit_entries add column redaction text;
 
+create index runs_waiting on runs (tenant_id) where status = 'waiting';
+
 -- An erasure that has begun. `subject` is `tenant` or `user:ID`, and `account` is what a tenant is billed as.
 create table erasures (
   tenant_id text not null,

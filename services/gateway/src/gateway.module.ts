@@ -18,6 +18,7 @@ import { filesPart } from './files/files.part.ts';
 import { hooksPart } from './hooks/hooks.part.ts';
 import { Router } from './http/router.ts';
 import { joinPart } from './join/join.part.ts';
+import { lifecyclePart } from './lifecycle/lifecycle.part.ts';
 import { limitsPart } from './limits/limits.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { overviewPart } from './overview/overview.part.ts';
@@ -56,6 +57,7 @@ const core: Part = {
     filesPart,
     hooksPart,
     joinPart,
+    lifecyclePart,
     limitsPart,
     mcpPart,
     overviewPart,

@@ -41,7 +41,7 @@ export class Restoration {
     const values = columns.map((column, index) => {
       const { type } =
         table.columns.find((known) => known.name === column) ?? unknown(`column "${name}.${column}"`);
-      return `(${this.valueOf(name, column, `(r ->> ${index})`)})::${type}`;
+      return `(${this.valueOf(name, column, type, `(r ->> ${index})`)})::${type}`;
     });
     // What triggers have derived from earlier tables, the archive has too.
     if (
@@ -97,15 +97,15 @@ export class Restoration {
   }
 
   /** Whatever says where work goes, or as whom it is done, is this installation's to decide. */
-  private valueOf(table: string, column: string, text: string): string {
+  private valueOf(table: string, column: string, type: string, text: string): string {
     if (column === 'plane') return escapeLiteral(this.plane);
     if (column === 'executor') return `''`;
     if (column === 'caller')
       return `${text}::jsonb || ${escapeLiteral(JSON.stringify({ tenant: this.tenant }))}`;
-    // An event's ids only refer to others, and events are most of an archive.
-    const isId = /^(sessions|runs|mcp_links)\.id$|^(?!events\.)\w+\.(session|run)_id$/.test(
-      `${table}.${column}`,
-    );
+    // Events are most of an archive, and nothing acts on their ids or times.
+    if (table === 'events') return text;
+    if (type === 'timestamp with time zone') return `checked_time(${text})`;
+    const isId = /^(sessions|runs|mcp_links)\.id$|\.(session|run)_id$/.test(`${table}.${column}`);
     return isId ? `checked_id(${text})` : text;
   }
 
