@@ -87,7 +87,9 @@ afterAll(async () => {
 describe('an installation', () => {
   test('passes both charts’ own tests, and serves the console', async () => {
     await Promise.all(
-      ['tenon', 'acme'].map((release) => helm(['test', release, `--namespace=${control}`, '--timeout=5m'])),
+      [['tenon', '--logs'], ['acme']].map((args) =>
+        helm(['test', ...args, `--namespace=${control}`, '--timeout=5m']),
+      ),
     );
     expect(await kubectl(`logs sandbox-probe --namespace=${namespaceOf.acme}`)).toContain(
       `joins as t.${acme.id}`,
@@ -120,7 +122,7 @@ describe('an installation', () => {
   });
 
   test('runs a listed tenant’s commands in the pool, with the programs that agents expect', async () => {
-    const script = `git init -q . && echo '{"a": 1}' > f && jq .a f && rg -c a f && python -c 'print(1)' && node -p 1`;
+    const script = `git init -q . && echo '{"a": 1}' > f && jq .a f && rg -c a f && python -m venv v && v/bin/python -c 'print(1)' && node -p 1`;
     expect(await agentRuns(pooled, `${script} && curl -V > /dev/null && uname -n`)).toBe(
       '1\n1\n1\n1\ntenon-tool-executor-0',
     );

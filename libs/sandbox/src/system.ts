@@ -32,7 +32,15 @@ const fromEtc = [
 ];
 
 /** Not needed. But Landlock refuses what it cannot hide, and programs that would do without these then fail. */
-const expectedInEtc = ['bash.bashrc', 'java-*', 'mime.types', 'perl', 'python3*', 'timezone'];
+const expectedInEtc = [
+  'bash.bashrc',
+  'debian_version',
+  'java-*',
+  'mime.types',
+  'perl',
+  'python3*',
+  'timezone',
+];
 
 /** Never a whole prefix, which for ~/bin/node would be a home folder. */
 const fromPrefix = ['bin', 'lib', 'libexec', 'ssl', 'share/git-core'];
