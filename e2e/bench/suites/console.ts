@@ -49,34 +49,52 @@ const { page } = tab;
 await page.getByRole('link', { name: 'Long' }).waitFor();
 report('the first page, gzipped script', { kB: (await page.evaluate<number>(scriptBytes)) / 1000 });
 
-const shownAt = async (): Promise<number> =>
-  (await (await page.waitForFunction('window.shownAt')).jsonValue()) as number;
+const shownAt = (): Promise<number> =>
+  page.evaluate(
+    `new Promise(function look(done) { window.shownAt ? done(window.shownAt) : setTimeout(look, 100, done); })`,
+  );
+const devTools = await page.context().newCDPSession(page);
+await devTools.send('Performance.enable', { timeDomain: 'threadTicks' });
+/** Of the page's main thread. Other work on the machine does not add to it. */
+async function cpuMs(): Promise<number> {
+  const { metrics } = await devTools.send('Performance.getMetrics');
+  return (metrics.find(({ name }) => name === 'ThreadTime')?.value ?? NaN) * 1000;
+}
+
+const [clicksCpu, reloadsCpu]: [number[], number[]] = [[], []];
 const [clicks, reloads]: [number[], number[]] = [[], []];
 await page.evaluate(watchForEnd);
 for (let round = 0; round < 5; round++) {
   await page.getByRole('link', { name: 'New chat' }).click();
   await page.getByRole('heading', { name: 'New chat' }).waitFor();
+  const before = await cpuMs();
   const clickedAt = await page.evaluate<number>(
     `window.shownAt = undefined; document.querySelector('a[href$="${id}"]').click(); performance.now()`,
   );
   clicks.push((await shownAt()) - clickedAt);
+  clicksCpu.push((await cpuMs()) - before);
 }
 await page.addInitScript(watchForEnd);
 for (let round = 0; round < 5; round++) {
+  const before = await cpuMs();
   await page.reload({ waitUntil: 'commit' });
   reloads.push(await shownAt());
+  reloadsCpu.push((await cpuMs()) - before);
 }
 report('open 2,000 messages from the list', {
   'median ms': percentile(clicks, 0.5),
   'most ms': Math.max(...clicks),
+  'CPU ms': percentile(clicksCpu, 0.5),
 });
 report('open 2,000 messages by a reload', {
   'median ms': percentile(reloads, 0.5),
   'most ms': Math.max(...reloads),
+  'CPU ms': percentile(reloadsCpu, 0.5),
 });
 
 await page.getByRole('region', { name: 'Conversation' }).hover();
 await page.evaluate(recordFrames);
+const beforeScroll = await cpuMs();
 // Far enough to fetch earlier messages on the way.
 for (let notch = 0; notch < 250; notch++) await page.mouse.wheel(0, -120);
 const times = await page.evaluate<number[]>('window.frameTimes');
@@ -85,5 +103,6 @@ report('scroll back 30,000 pixels, time of a frame', {
   'median ms': percentile(frames, 0.5),
   'p95 ms': percentile(frames, 0.95),
   'most ms': Math.max(...frames),
+  'CPU ms': ((await cpuMs()) - beforeScroll) / frames.length,
 });
 if (tab.problems.length > 0) throw new Error(tab.problems.join('\n'));

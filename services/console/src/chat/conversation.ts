@@ -103,8 +103,10 @@ export class Conversation {
     if (this.loading || !this.next.hasEarlier) return;
     this.loading = true;
     try {
-      const earlier = await this.readPage((this.events[0]?.seq ?? 1) - 1);
-      this.paint();
+      const first = this.events[0];
+      const earlier = await this.readPage((first?.seq ?? 1) - 1);
+      // The session was opened anew meanwhile.
+      if (first !== this.events[0]) return;
       this.setEvents([...earlier, ...this.events]);
       this.paint({ prepended: true });
     } catch (error) {

@@ -26,6 +26,13 @@ test('after any rewinds, the transcript is what it was at the point gone back to
   );
 });
 
+test('a child agent’s question shows until it is answered', () => {
+  const data = { approval_id: 'apr_1', call_id: 'call_of_child', name: 'exec', input: {} };
+  const asked = { seq: 1, type: 'approval.requested', run_id: 'run_1', data };
+  expect(toRows([asked])).toMatchObject([{ type: 'tool', run: 'run_1', approval: data }]);
+  expect(toRows([asked, { seq: 2, type: 'approval.resolved', data }])).toEqual([]);
+});
+
 test('an approval shows characters that hide or reorder text, and every argument', () => {
   expect(inputAsCode({ command: 'ls \u202Etxt.sh\u200B\r\n\tpwd' }).code).toBe(
     'ls \\u{202e}txt.sh\\u{200b}\\u{d}\n\tpwd',

@@ -9,6 +9,7 @@ export interface ToolRow {
   approval?: EventData<'approval.requested'>;
   result?: EventData<'tool.completed'>;
   files: FileRef[];
+  children: EventData<'child.started'>[];
 }
 
 export interface EndRow {
@@ -49,6 +50,7 @@ function standing(events: readonly StoredEvent[]): StoredEvent[] {
 export function toRows(events: readonly StoredEvent[]): Row[] {
   const rows: Row[] = [];
   const calls = new Map<string, ToolRow>();
+  const questions = new Map<string, Row>();
   const change = ({ call_id }: { call_id: string }, to: Partial<ToolRow>): void =>
     void Object.assign(calls.get(call_id) ?? {}, to);
 
@@ -67,7 +69,7 @@ export function toRows(events: readonly StoredEvent[]): Row[] {
         if (text || reasoning)
           rows.push({ key: message_id, seq, type: 'assistant', text, reasoning, notices });
         for (const call of parts.filter((part) => part.type === 'tool_call')) {
-          const row = { key: call.call_id, seq, type: 'tool' as const, call, run, files: [] };
+          const row = { key: call.call_id, seq, type: 'tool' as const, call, run, files: [], children: [] };
           calls.set(call.call_id, row);
           rows.push(row);
         }
@@ -80,10 +82,25 @@ export function toRows(events: readonly StoredEvent[]): Row[] {
         change(event.data, { result: event.data, approval: undefined });
         break;
       case 'approval.requested':
+        // A child agent's question is repeated here without its call.
+        if (!calls.has(event.data.call_id))
+          questions.set(event.data.approval_id, {
+            ...at,
+            type: 'tool',
+            call: event.data,
+            run,
+            approval: event.data,
+            files: [],
+            children: [],
+          });
         change(event.data, { approval: event.data });
         break;
       case 'approval.resolved':
+        questions.delete(event.data.approval_id);
         change(event.data, { approval: undefined });
+        break;
+      case 'child.started':
+        calls.get(event.data.call_id)?.children.push(event.data);
         break;
       case 'file.sent':
         calls.get(event.data.call_id)?.files.push(event.data);
@@ -121,5 +138,5 @@ export function toRows(events: readonly StoredEvent[]): Row[] {
       default:
     }
   }
-  return rows;
+  return [...rows, ...questions.values()];
 }

@@ -1,6 +1,7 @@
-import { Badge, Loader, Stack } from '@mantine/core';
+import { Anchor, Badge, Loader, Stack } from '@mantine/core';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import { CodeBlock } from '../markdown/code-block.tsx';
 import { ApprovalCard } from './approval-card.tsx';
 import { Fold } from './fold.tsx';
@@ -22,7 +23,7 @@ const statusColors = { error: 'red', denied: 'orange', cancelled: 'gray', unknow
 
 export function ToolCall({ row, output, active }: ToolCallProps): ReactNode {
   const t = useText();
-  const { call, result, approval, started, files } = row;
+  const { call, result, approval, started, files, children } = row;
   if (approval && active) return <ApprovalCard key={approval.approval_id} approval={approval} />;
   const status = result?.status ?? (active ? undefined : 'unknown');
 
@@ -58,6 +59,11 @@ export function ToolCall({ row, output, active }: ToolCallProps): ReactNode {
           </div>
         )}
       </div>
+      {children.map(({ child_session_id: id, agent, input }) => (
+        <Anchor key={id} component={Link} to={`/chat/${id}`} size="sm" pl="sm" truncate>
+          ↳ {agent}: {input.slice(0, 200)}
+        </Anchor>
+      ))}
       <StoredFiles files={files} />
     </Stack>
   );
