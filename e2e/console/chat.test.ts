@@ -152,13 +152,13 @@ test('HTML in answers, tool output, titles and file names stays text, and no ima
         const directives = new Set();
         addEventListener(
           'securitypolicyviolation',
-          (event) => directives.add(event.effectiveDirective).size === 2 && resolve([...directives].sort()),
+          (event) => directives.add(event.effectiveDirective).size === 2 && resolve([...directives]),
         );
         document.body.insertAdjacentHTML('beforeend', `<img src="${src}" onerror="alert(6)">`);
       }),
     elsewhere,
   );
-  expect(violated).toEqual(['img-src', 'script-src-attr']);
+  expect(new Set(violated)).toEqual(new Set(['img-src', 'script-src-attr']));
 });
 
 test('a pasted image and an attached file reach the model that was switched to, and the cost shows', async () => {

@@ -5,8 +5,8 @@ import { asPlainOutput, inputAsCode } from './tool-text.ts';
 
 const said = (events) => toRows(events).flatMap((row) => (row.type === 'user' ? [row.message.text] : []));
 
-test('after any rewinds, the transcript is what it was at the point gone back to, also when only its end is loaded', () => {
-  fc.assert(
+test('after any rewinds, the transcript is what it was at the point gone back to, also when only its end is loaded', async () => {
+  await fc.assert(
     fc.property(
       fc.array(fc.option(fc.nat(), { freq: 2 }), { maxLength: 30 }),
       fc.nat(30),
