@@ -75,6 +75,25 @@ describe.concurrent('the activity of a tenant', () => {
     expect(JSON.stringify([shown, await admin.get('/v1/activity')])).not.toMatch(/private/i);
   });
 
+  test('leads from a run to those of its subagents', async () => {
+    const parent = steps(
+      { calls: [{ name: 'delegate', input: { tasks: [{ input: 'One.' }, { input: 'Two.' }] } }] },
+      'Done.',
+    );
+    const { admin, api } = await tenon.tenant({
+      script: (asked) => (asked.userTexts.includes('Share it out.') ? parent(asked) : 'Done.'),
+      agent: { features: { delegation: true } },
+    });
+    const run = await api.ask(await api.session(), 'Share it out.');
+    const children = (await admin.get(`/v1/activity/${run.id}`)).timeline.filter(
+      ({ type }) => type === 'subagent',
+    );
+    expect(children).toMatchObject(Array(2).fill({ name: 'default', status: 'completed' }));
+    expect((await admin.get(`/v1/activity/${children[0].run_id}`)).timeline).toMatchObject([
+      { type: 'model' },
+    ]);
+  });
+
   test('starts a model call’s row when the request was sent', async () => {
     const held = gate();
     const { admin, api, model } = await tenon.tenant({ script: () => held.then(() => 'Done.') });

@@ -29,13 +29,14 @@ export type RunActivity = z.infer<typeof RunActivity>;
 export const TimelineRow = z
   .object({
     id: z.string(),
-    type: z.string().describe('`model`, `tool` or `approval`. More may come.'),
-    name: z.string().describe('The model or the tool.'),
+    type: z.string().describe('`model`, `tool`, `approval` or `subagent`. More may come.'),
+    name: z.string().describe('The model, the tool or the agent.'),
     purpose: z.string().nullable().describe('Why a model was asked, other than for the answer.'),
     status: z.string().nullable().describe('Null while it is under way.'),
     started_at: Timestamp,
     ended_at: Timestamp.nullable(),
     usage: Usage.nullable(),
+    run_id: z.string().optional().describe('A subagent’s own run.'),
     seqs: z.array(z.int()).describe('The session’s events that hold its content.'),
   })
   .meta({ id: 'TimelineRow' });

@@ -44,9 +44,9 @@ export class ActivityStore {
     return this.database.transaction(
       visibleTo(caller),
       (tx) => tx.$queryRaw<Mark[]>`
-        select e.seq, e.type, e.at, d.call_id, d.name, d.status
+        select e.seq, e.type, e.at, d.call_id, d.child_run_id, coalesce(d.name, d.agent) as name, d.status
         from runs r join events e on e.session_id = r.session_id and e.seq > r.after_seq and e.run_id = r.id,
-          json_to_record(e.data) as d (call_id text, name text, status text)
+          json_to_record(e.data) as d (call_id text, child_run_id text, name text, agent text, status text)
         where r.id = ${run} and e.type = any (${types}) order by e.seq limit ${2 * longestTimeline + 2}`,
     );
   }

@@ -6,14 +6,16 @@ export interface Mark {
   type: NewEvent['type'];
   at: Date;
   call_id: string | null;
+  child_run_id: string | null;
   name: string | null;
   status: string | null;
 }
 
-/** Each type of row, with the events that open and close one. They are paired by `call_id`. */
+/** Each type of row, with the events that open and close one. They are paired by `child_run_id` or `call_id`. */
 const spans: { type: string; opens?: Mark['type']; closes: Mark['type'] }[] = [
   { type: 'tool', opens: 'tool.started', closes: 'tool.completed' },
   { type: 'approval', opens: 'approval.requested', closes: 'approval.resolved' },
+  { type: 'subagent', opens: 'child.started', closes: 'child.ended' },
 ];
 
 export const markedEvents: string[] = [
@@ -23,7 +25,7 @@ export const markedEvents: string[] = [
 
 export function toTimeline(marks: Mark[], modelCalls: TimelineRow[]): TimelineRow[] {
   const rows = new Map<string, TimelineRow>();
-  for (const { seq, type, call_id, name, status, ...mark } of marks) {
+  for (const { seq, type, call_id, child_run_id, name, status, ...mark } of marks) {
     const at = mark.at.toISOString();
     const span = spans.find(({ opens, closes }) => type === opens || type === closes);
     if (!span) {
@@ -34,7 +36,7 @@ export function toTimeline(marks: Mark[], modelCalls: TimelineRow[]): TimelineRo
       continue;
     }
     // A denied call never starts, and a recovered one starts twice.
-    const id = `${span.type}:${call_id ?? seq}`;
+    const id = `${span.type}:${child_run_id ?? call_id ?? seq}`;
     const row = rows.get(id) ?? {
       id,
       type: span.type,
@@ -44,6 +46,7 @@ export function toTimeline(marks: Mark[], modelCalls: TimelineRow[]): TimelineRo
       started_at: at,
       ended_at: null,
       usage: null,
+      run_id: child_run_id ?? undefined,
       seqs: [],
     };
     rows.set(id, { ...row, seqs: [...row.seqs, seq], ...(type === span.closes && { status, ended_at: at }) });

@@ -1,0 +1,32 @@
+import type { Phrase } from '../../language/translations.ts';
+
+/** The navigation shows these, so they are in the first bundle. */
+export const titles = {
+  agents: ['Agents', '智能体', 'エージェント', '에이전트'],
+  api: ['API', 'API', 'API', 'API'],
+  approvals: ['Approvals', '审批', '承認', '승인'],
+  audit: ['Audit', '审计', '監査', '감사'],
+  channels: ['Channels', '渠道', 'チャネル', '채널'],
+  chargeback: ['Chargeback', '费用分摊', 'コスト配賦', '비용 배분'],
+  deliveries: ['Deliveries', '投递', '配信', '전송'],
+  files: ['Files', '文件', 'ファイル', '파일'],
+  health: ['Health', '健康状况', '稼働状況', '상태 점검'],
+  hooks: ['Hooks', '钩子', 'フック', '훅'],
+  keys: ['Keys', 'API 密钥', 'API キー', 'API 키'],
+  mcpServers: ['MCP servers', 'MCP 服务器', 'MCP サーバー', 'MCP 서버'],
+  memory: ['Memory', '记忆', 'メモリ', '메모리'],
+  offers: ['Shared providers', '共享提供商', '共有プロバイダー', '공유 제공자'],
+  prompts: ['Prompt files', '提示词文件', 'プロンプトファイル', '프롬프트 파일'],
+  providers: ['Providers', '模型提供商', 'プロバイダー', '모델 제공자'],
+  runs: ['Runs', '运行记录', '実行履歴', '실행 기록'],
+  schedules: ['Schedules', '定时任务', 'スケジュール', '일정'],
+  secrets: ['Secrets', '机密', 'シークレット', '시크릿'],
+  settings: ['Settings', '设置', '設定', '설정'],
+  skills: ['Skills', '技能', 'スキル', '스킬'],
+  subscriptions: ['Subscriptions', '事件订阅', 'サブスクリプション', '이벤트 구독'],
+  tenants: ['Tenants', '租户', 'テナント', '테넌트'],
+  usage: ['Usage', '用量', '使用量', '사용량'],
+  users: ['Users', '用户', 'ユーザー', '사용자'],
+  workflowRuns: ['Workflow runs', '工作流运行', 'ワークフローの実行', '워크플로 실행'],
+  workflows: ['Workflows', '工作流', 'ワークフロー', '워크플로'],
+} satisfies Record<string, Phrase>;
