@@ -74,7 +74,7 @@ describe.each(doors)('an agent behind $name', (door) => {
   test('gives JSON that fits the schema, or fails', async () => {
     const tenant = await tenon.tenant({ script: steps(writeNote, '```json\n{"city": "Oslo"}\n```') });
     expect((await ask(tenant.api, { json: true })).text).toBe('{"city": "Oslo"}');
-    expect(tenant.model.requests[0].userTexts.join()).toContain('"required":["city"]');
+    expect(tenant.model.requests[0].system).toContain('"required":["city"]');
     tenant.model.script = () => '{"town": "Oslo"}';
     const error = await failureOf(ask(tenant.api, { json: true }));
     expect(error).toBeInstanceOf(door.sdk.UnprocessableEntityError);

@@ -52,7 +52,7 @@ export async function tablesWith(tenon: TestTenon, text: string): Promise<string
       `select '${tablename}' as name where exists (select from ${tablename} t where strpos(t::text, $1) > 0 or strpos(t::text, $2) > 0)`,
   );
   const found = await tenon.sql(selects.join(' union all '), [text, Buffer.from(text).toString('hex')]);
-  return found.map(({ name }) => name).toSorted();
+  return found.map(({ name }) => String(name)).toSorted();
 }
 
 export function filesWith(tenon: TestTenon, text: string): string[] {

@@ -141,7 +141,9 @@ describe.concurrent('a tenant', () => {
     for (const metadata of all) ids.push(await ann.session({ metadata }));
     await api.as('bob').session({ metadata: all[0] });
     const found = async (query) =>
-      (await ann.get(`/v1/sessions?${new URLSearchParams(query)}`)).data.map(({ id }) => ids.indexOf(id));
+      (await ann.get(`/v1/sessions?${new URLSearchParams(query).toString()}`)).data.map(({ id }) =>
+        ids.indexOf(id),
+      );
     expect(await found({ metadata: '{"ticket": 7}' })).toEqual([0]);
     expect(await found({ metadata: '{"open": true, "ticket": 8}' })).toEqual([2]);
     expect(await found({ metadata: `{"it's": {"a": [1]}}` })).toEqual([1]);
