@@ -136,17 +136,20 @@ export default documentsPage({
   tabs: [
     {
       label: 'tools',
-      Panel: ({ input }) => (
-        <Listing
-          route={listMcpTools}
-          input={{ params: input.params }}
-          columns={[
-            { path: 'qualified_name', label: 'name' },
-            'description',
-            { path: 'read_only', label: ['Read only', '只读', '読み取り専用', '읽기 전용'] },
-          ]}
-        />
-      ),
+      Panel: ({ document, input }) =>
+        !document.enabled ? (
+          <Status value="disabled" />
+        ) : (
+          <Listing
+            route={listMcpTools}
+            input={{ params: input.params }}
+            columns={[
+              { path: 'qualified_name', label: 'name' },
+              'description',
+              { path: 'read_only', label: ['Read only', '只读', '読み取り専用', '읽기 전용'] },
+            ]}
+          />
+        ),
     },
   ],
 });
