@@ -91,13 +91,13 @@ language sql security definer set search_path from current as $$
   ) due
 $$;
 
--- Whether an approver has allowed this for the rest of the session.
-create or replace function is_granted(p_session text, p_grant text, p_admins_only boolean) returns json
+-- Whether an approver with one of the roles has allowed this for the rest of the session.
+create or replace function is_granted(p_session text, p_grant text, p_roles jsonb) returns json
 language plpgsql as $$
 begin
   return to_json(exists (
     select from approvals
     where session_id = p_session and resolution ->> 'decision' = 'allow_session' and request ->> 'grant' = p_grant
-      and (not p_admins_only or resolution #>> '{by,role}' = 'admin')
+      and p_roles ? (resolution #>> '{by,role}')
   ));
 end $$;

@@ -1,11 +1,24 @@
 -- Queued runs that are next in their session: it is idle, or it is theirs and they are being resumed.
+-- A user who has a limit must also have a slot. Their runs are counted once a query, and only if one has.
 create or replace view runnable with (security_invoker) as
   select r.tenant_id, r.id, r.session_id, r.owner, r.created_at
   from runs r
   where r.status = 'queued' and (
     select s.active_run_id is null or s.active_run_id = r.id from sessions s
     where s.tenant_id = r.tenant_id and s.id = r.session_id
-  );
+  ) and (r.user_slots is null or r.user_slots > coalesce(((
+    select jsonb_object_agg(who, running) from (
+      select tenant_id || ' ' || (caller ->> 'user') as who, count(*) as running
+      from runs where status = 'running' and caller ->> 'user' is not null group by 1
+    ) busy
+  ) ->> (r.tenant_id || ' ' || (r.caller ->> 'user')))::int, 0));
+
+-- As definer, since the user's other runs may be in sessions of their groups.
+create or replace function user_has_slot(p_run text) returns boolean
+language plpgsql security definer set search_path from current set enable_bitmapscan = off as $$
+begin
+  return exists (select from runnable where tenant_id = app_tenant() and id = p_run);
+end $$;
 
 -- Both partial indexes hold far more dead entries than live ones. A plain index scan marks those as it
 -- passes, and a bitmap scan would visit them again each time.
@@ -76,6 +89,7 @@ begin
 
   perform pg_advisory_xact_lock(hashtextextended('claim ' || s.tenant_id, 0));
   if not has_turn(r.created_at) then return null; end if;
+  if r.user_slots is not null and not user_has_slot(r.id) then return null; end if;
 
   update runs set status = 'running', lease = lease + 1, lease_expires_at = lease_end(), woken = false,
       started_at = coalesce(started_at, now())

@@ -102,8 +102,10 @@ begin
       from runs where session_id = s.id and ended_at is null;
   elsif p_when_busy = 'steer' then
     -- A run acts and spends as the user who started it, so another member's message gets a run of its own.
+    -- So does a user token's, which would otherwise gain the tools of a backend's run.
     select * into steered from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested
-      and caller ->> 'user' is not distinct from r.caller ->> 'user';
+      and caller ->> 'user' is not distinct from r.caller ->> 'user'
+      and (r.caller ->> 'role' <> 'token' or caller ->> 'role' = 'token');
     perform refuse('too_large', 'More than 32 MB of input is already waiting for this run.')
       from inbox where run_id = steered.id having sum(octet_length(event::text)) > 32e6;
   elsif p_when_busy = 'interrupt' and s.active_run_id is not null then
@@ -117,8 +119,9 @@ begin
     r := steered;
   else
     -- The clock, not the transaction's start: the order of runs is the order in which they got the lock.
-    insert into runs (tenant_id, id, session_id, owner, position, after_seq, kind, caller, options, trace, usage, created_at)
-      values (s.tenant_id, r.id, s.id, s.owner, s.run_count, s.last_seq, r.kind, r.caller, r.options, r.trace, r.usage, clock_timestamp())
+    insert into runs (tenant_id, id, session_id, owner, position, after_seq, kind, caller, options, trace, usage, created_at, user_slots)
+      values (s.tenant_id, r.id, s.id, s.owner, s.run_count, s.last_seq, r.kind, r.caller, r.options, r.trace, r.usage, clock_timestamp(),
+        case when r.caller ->> 'user' is not null then user_slots(r.caller ->> 'user') end)
       returning * into r;
     v_created := true;
   end if;

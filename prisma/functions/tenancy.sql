@@ -14,29 +14,6 @@ begin
   raise exception using errcode = 'TN000', message = p_code || ': ' || p_message;
 end $$;
 
-create or replace function tenant_of_key(p_hash text) returns text
-language plpgsql stable security definer set search_path from current as $$
-begin
-  return (select tenant_id from keys where hash = p_hash);
-end $$;
-
--- A key with its tenant's status and limits, and the user that it acts for. Only the tenant's id is looked up across tenants.
-create or replace function find_key(p_hash text, p_user text) returns json language plpgsql as $$
-begin
-  perform enter_scope(coalesce(tenant_of_key(p_hash), ''), '{}');
-  return (
-    select json_build_object(
-      'key', k,
-      'tenant_status', (select spec ->> 'status' from tenants where id = k.tenant_id),
-      'tenant_limits', (select spec -> 'limits' from tenants where id = k.tenant_id),
-      'user_limits', (
-        select body -> 'user_limits' from documents where tenant_id = k.tenant_id and kind = 'settings' and name = 'tenant'
-      ),
-      'user', (select u from users u where id = coalesce(p_user, k.user_id))
-    ) from keys k where hash = p_hash
-  );
-end $$;
-
 -- Services cache a tenant's configuration by this version, and learn it as they claim a run.
 create or replace function count_config_change() returns trigger language plpgsql as $$
 begin

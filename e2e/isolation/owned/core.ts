@@ -11,11 +11,12 @@ export const owned: OwnedFixture = async ({ tenant: { admin, model }, user }) =>
     createRun: { input: 'hi' },
     createToolRun: { tool: 'list_files' },
     runCommand: { command: '/status' },
+    postToolResult: { call_id: 'none', output: '' },
     updateSession: { title: 'mine' },
   };
   return {
     '/v1/sessions': { id: session, of: 'user', bodies },
-    '/v1/runs': { id: run.id, of: 'user' },
+    '/v1/runs': { id: run.id, of: 'user', bodies },
     '/v1/keys': { id: (await admin.post('/v1/keys', { role: 'service' })).id, of: 'tenant' },
     '/v1/agents': { id: 'private', of: 'tenant', params: { revision: '1' } },
     '/v1/providers': { id: 'private', of: 'tenant' },

@@ -30,8 +30,8 @@ export interface Caller {
   key: string | null;
   /** Who signed in at an issuer. The id is `<issuer>:<subject>`. */
   person?: { id: string; name: string };
-  /** What a user token was minted with. */
-  token?: { agents: string[]; context?: BackendContext };
+  /** What a user token was minted with, and what each of its agents hides from it. */
+  token?: { agents: string[]; context?: BackendContext; hide: Record<string, readonly string[]> };
 }
 
 /** What the audit keeps of a caller. */

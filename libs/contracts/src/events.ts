@@ -7,6 +7,7 @@ import { frameEvents } from './delegation/frame.ts';
 import { goalEvents } from './delegation/goal.ts';
 import { Failure } from './errors.ts';
 import { FileRef } from './files/files.ts';
+import { functionEvents } from './functions/events.ts';
 import { ById, Timestamp } from './ids.ts';
 import { AssistantPart, ToolResult, UserPart } from './messages.ts';
 import { StopReason, Usage } from './models.ts';
@@ -51,6 +52,7 @@ const stored = {
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),
   ...approvalEvents,
+  ...functionEvents,
   ...childEvents,
   ...frameEvents,
   ...goalEvents,
@@ -117,7 +119,7 @@ export const listEvents = route({
   method: 'GET',
   path: '/v1/sessions/{id}/events',
   summary: 'List a session’s events; with Accept: text/event-stream, replay and then follow them',
-  roles: allow.users,
+  roles: allow.endUsers,
   params: ById,
   query: PageQuery.extend({ after: Seq.default(0), cursor: Seq.optional() }),
   response: pageSchema(StoredEvent),

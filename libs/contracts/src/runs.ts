@@ -3,6 +3,7 @@ import { allow, type Caller } from './caller.ts';
 import type { Lineage } from './delegation/children.ts';
 import { FrameRequest } from './delegation/frame.ts';
 import { Failure } from './errors.ts';
+import { type BackendContext, backendContext } from './identity/run-context.ts';
 import { ById, Timestamp } from './ids.ts';
 import { OutputSchema } from './lifecycle/output-schema.ts';
 import { RunInput } from './messages.ts';
@@ -42,6 +43,7 @@ export type WhenBusy = z.infer<typeof WhenBusy>;
 export const AgentWork = z.strictObject({
   input: RunInput,
   output_schema: OutputSchema.optional(),
+  context: backendContext(65_536).optional(),
   when_busy: WhenBusy.default('queue'),
   ...FrameRequest.shape,
 });
@@ -78,6 +80,7 @@ const starting = {
 export const createRun = route({
   ...starting,
   name: 'createRun',
+  roles: allow.endUsers,
   path: '/v1/sessions/{id}/runs',
   summary: 'Send a message to the agent',
   body: AgentWork.extend(delivery),
@@ -99,7 +102,7 @@ export const compactSession = route({
   body: CompactionWork.extend({ ...delivery, wait: delivery.wait.default(true) }),
 });
 
-const runs = { service: 'session', roles: allow.users, params: ById } as const;
+const runs = { service: 'session', roles: allow.endUsers, params: ById } as const;
 
 export const listRuns = route({
   ...runs,
@@ -139,6 +142,7 @@ export const cancelRun = route({
 
 /** What a service may say about a run that it starts. Stored with the run, for the loop's features to read. */
 export interface RunOptions {
+  context?: BackendContext;
   /** Nobody is there to ask, so a call that needs an approval is denied. */
   unattended?: boolean;
   output_schema?: OutputSchema;

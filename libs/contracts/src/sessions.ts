@@ -64,6 +64,7 @@ const one = { ...sessions, path: '/v1/sessions/{id}', params: ById } as const;
 export const createSession = route({
   ...sessions,
   name: 'createSession',
+  roles: allow.endUsers,
   method: 'POST',
   path: '/v1/sessions',
   summary: 'Start a conversation with an agent',
@@ -75,6 +76,7 @@ export const createSession = route({
 export const listSessions = route({
   ...sessions,
   name: 'listSessions',
+  roles: allow.endUsers,
   method: 'GET',
   path: '/v1/sessions',
   summary: 'List the caller’s sessions, newest first',
@@ -89,6 +91,7 @@ export const listSessions = route({
 export const getSession = route({
   ...one,
   name: 'getSession',
+  roles: allow.endUsers,
   method: 'GET',
   summary: 'Read a session',
   response: Session,
@@ -97,6 +100,7 @@ export const getSession = route({
 export const updateSession = route({
   ...one,
   name: 'updateSession',
+  roles: allow.endUsers,
   method: 'PATCH',
   summary: 'Change a session; null clears a field',
   body: z.strictObject({
@@ -113,6 +117,7 @@ export const updateSession = route({
 export const deleteSession = route({
   ...one,
   name: 'deleteSession',
+  roles: allow.endUsers,
   method: 'DELETE',
   summary: 'Delete a session with its runs and its own workspace',
 });

@@ -86,7 +86,7 @@ export class OutboxStore {
   ): Promise<T> {
     const scope = scopeOf(caller);
     const own = { document: null, owner: { in: [...scope.owners] } };
-    if (caller.role !== 'admin' || caller.user !== null)
+    if (caller.role !== 'admin' || (caller.user !== null && !caller.person))
       return this.database.transaction(scope, (tx) => work(tx, own));
     return this.database.transaction(acrossOwners(caller.tenant), (tx) =>
       work(tx, { OR: [own, { document: { not: null } }] }),

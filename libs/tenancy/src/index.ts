@@ -5,6 +5,7 @@ export * from './keyring.ts';
 export * from './revisions.store.ts';
 export * from './secret-fields.ts';
 export * from './secrets.store.ts';
+export * from './signing.ts';
 export * from './tenancy.module.ts';
 export * from './tenant-config.ts';
 export * from './tenants.store.ts';

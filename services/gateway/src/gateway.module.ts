@@ -3,6 +3,7 @@ import { DiscoveryModule } from '@nestjs/core';
 import { Jobs } from '@tenon/jobs';
 import { joinParts, type Part } from '@tenon/runtime';
 import { TenancyModule } from '@tenon/tenancy';
+import { accessPart } from './access/access.part.ts';
 import { Authenticator } from './access/authenticator.ts';
 import { KeysController } from './access/keys.controller.ts';
 import { KeysStore } from './access/keys.store.ts';
@@ -51,6 +52,7 @@ const core: Part = {
   imports: [DiscoveryModule, TenancyModule],
   ...joinParts([
     core,
+    accessPart,
     channelsPart,
     commandsPart,
     compatiblePart,

@@ -8,9 +8,11 @@ import { AgentsController } from './agents/agents.controller.ts';
 import { revisionsPart } from './agents/revisions.part.ts';
 import { contextPart } from './context/context.part.ts';
 import { delegationPart } from './delegation/delegation.part.ts';
+import { endUsersPart } from './end-users/end-users.part.ts';
 import { featuresOf, type SessionPart } from './features/features.ts';
 import { Redaction } from './features/redaction.ts';
 import { filesPart } from './files/files.part.ts';
+import { functionsPart } from './functions/functions.part.ts';
 import { judgePart } from './judge/judge.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { memoryPart } from './memory/memory.part.ts';
@@ -68,6 +70,8 @@ const parts = [
   delegationPart,
   contextPart,
   judgePart,
+  functionsPart,
+  endUsersPart,
   permissionsPart,
   retentionPart,
   revisionsPart,

@@ -30,6 +30,7 @@ export const uploadFile = route({
   ...files,
   service: 'gateway',
   name: 'uploadFile',
+  roles: allow.endUsers,
   method: 'POST',
   summary: 'Upload a file: the body itself, or the one file of a form',
   query: z.object({
@@ -55,6 +56,7 @@ export const downloadFile = route({
   ...one,
   service: 'gateway',
   name: 'downloadFile',
+  roles: allow.endUsers,
   method: 'GET',
   summary: 'Download a file',
   produces: ['application/octet-stream'],
@@ -64,6 +66,7 @@ export const describeFile = route({
   ...one,
   service: 'session',
   name: 'describeFile',
+  roles: allow.endUsers,
   method: 'GET',
   path: '/v1/files/{id}/metadata',
   summary: 'Read a file’s name, type and size',

@@ -1,1 +1,2 @@
-export type {};
+export * from './function-tools.ts';
+export * from './events.ts';

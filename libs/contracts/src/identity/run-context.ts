@@ -12,6 +12,3 @@ export function backendContext(maxBytes: number): z.ZodType<BackendContext, Back
     })
     .describe('For the model and the function tools. End users can neither set nor read it.');
 }
-
-/** The `source` of the `context.added` event that holds it. */
-export const backendSource = 'backend';

@@ -21,6 +21,7 @@ const question = {
   reason: z.string().describe('Why the call needs a person.'),
   grant: z.string().nullable().describe('What allow_session would let through for the rest of the session.'),
   requires_admin: z.boolean(),
+  requires_service: z.boolean().optional().describe('Only a service or admin key may allow it.'),
   expires_at: Timestamp,
 };
 
@@ -82,6 +83,7 @@ export const getApproval = route({ ...one, name: 'getApproval', method: 'GET', s
 export const decideApproval = route({
   ...one,
   name: 'decideApproval',
+  roles: allow.endUsers,
   method: 'POST',
   summary: 'Allow or deny the call that an approval holds up',
   body: ApprovalDecision,

@@ -21,9 +21,13 @@ export class KeysController {
   ) {}
 
   @Handle(createTenantKey)
-  async createForTenant({ params, body }: InputOf<typeof createTenantKey>): Reply<typeof createTenantKey> {
+  async createForTenant({
+    caller,
+    params,
+    body,
+  }: InputOf<typeof createTenantKey>): Reply<typeof createTenantKey> {
     const { id } = await this.tenants.get(params.code);
-    return this.keys.create(operatorOf(id), body);
+    return this.keys.create(operatorOf(id, caller), body);
   }
 
   @Handle(createKey)

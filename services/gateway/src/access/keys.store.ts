@@ -12,20 +12,10 @@ import {
   type PageQuery,
   TenonError,
   toPage,
-  type User,
 } from '@tenon/contracts';
 import { Database, pageOf, type Rows, tenantOnly } from '@tenon/database';
 import { randomToken, sha256 } from '@tenon/runtime';
 import { UsersStore } from '@tenon/tenancy';
-
-interface FoundKey {
-  key: Omit<Rows.Key, 'expires_at' | 'limits'> & { expires_at: string | null; limits: Limits };
-  tenant_status: string;
-  tenant_limits: Limits;
-  /** For a user who has none. */
-  user_limits: Limits | null;
-  user: User | null;
-}
 
 @Injectable()
 export class KeysStore {
@@ -70,10 +60,6 @@ export class KeysStore {
       if (count === 0) notFound('key', id);
       await audit(tx, caller, 'key.revoke', id);
     });
-  }
-
-  findByHash(hash: string, user: string | undefined): Promise<FoundKey | null> {
-    return this.database.lookup('find_key', { hash, user });
   }
 }
 

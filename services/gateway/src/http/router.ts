@@ -14,6 +14,8 @@ import {
 import { inSpan } from '@tenon/runtime';
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Authenticator, credentialOf } from '../access/authenticator.ts';
+import { TokenReach } from '../access/tokens/token-reach.ts';
+import { visibleAnswer } from '../access/tokens/token-view.ts';
 import { sendError } from './errors.ts';
 import { readRequest } from './read-request.ts';
 import { type Exchange, type Responder, respondersOf } from './respond.ts';
@@ -29,6 +31,7 @@ export class Router implements OnModuleInit {
     private readonly host: HttpAdapterHost<FastifyAdapter>,
     private readonly discovery: DiscoveryService,
     private readonly authenticator: Authenticator,
+    private readonly reach: TokenReach,
     private readonly bus: Bus,
   ) {}
 
@@ -99,7 +102,9 @@ export class Router implements OnModuleInit {
       },
     };
     return inSpan(`${route.method} ${route.path}`, span, async () => {
-      const input = readRequest(route, request, this.callers.get(request) as Caller);
+      const caller = this.callers.get(request);
+      const input = readRequest(route, request, caller as Caller);
+      if (caller?.token) input.caller = await this.reach.check(route, input);
       void reply
         .header('x-request-id', request.id)
         .status(typeof route.status === 'number' ? route.status : 200);
@@ -112,7 +117,7 @@ export class Router implements OnModuleInit {
       if (created) void reply.status(201);
       const { name, revision } = value as { name?: string; revision?: number };
       if (name && revision) void reply.header('etag', `"${revision}"`);
-      return reply.send(value);
+      return reply.send(caller?.token ? visibleAnswer(value) : value);
     });
   }
 }

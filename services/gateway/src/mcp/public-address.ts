@@ -15,6 +15,10 @@ export class PublicAddress {
     this.url = environment.read(AddressVariables).TENON_PUBLIC_URL?.replace(/\/+$/, '');
   }
 
+  get origin(): string | undefined {
+    return URL.parse(this.url ?? '')?.origin;
+  }
+
   of(path: string, request: FastifyRequest): string {
     return `${this.url ?? `http://${request.host}`}${path}`;
   }
@@ -23,9 +27,6 @@ export class PublicAddress {
   isOwnOrigin(text: string): boolean {
     const origin = URL.parse(text);
     if (!origin) return false;
-    return (
-      ['localhost', '127.0.0.1', '[::1]'].includes(origin.hostname) ||
-      origin.origin === URL.parse(this.url ?? '')?.origin
-    );
+    return ['localhost', '127.0.0.1', '[::1]'].includes(origin.hostname) || origin.origin === this.origin;
   }
 }

@@ -91,9 +91,12 @@ function parameters(
 
 function headers({ roles, headers: own = [] }: RouteSpec): object[] {
   const actsForUsers = roles !== 'anyone' && allow.users.every((role) => roles.includes(role));
-  return [...own, ...(actsForUsers ? ['X-Tenon-User'] : [])].map((name) => ({
-    name,
-    in: 'header',
-    schema: { type: 'string' },
-  }));
+  const inTenant = roles !== 'anyone' && roles.includes('admin');
+  return [...own, ...(actsForUsers ? ['X-Tenon-User'] : []), ...(inTenant ? ['X-Tenon-Tenant'] : [])].map(
+    (name) => ({
+      name,
+      in: 'header',
+      schema: { type: 'string' },
+    }),
+  );
 }

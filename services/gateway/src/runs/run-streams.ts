@@ -12,6 +12,7 @@ import {
   sessionFeed,
 } from '@tenon/contracts';
 import { pause, whileUnavailable } from '@tenon/runtime';
+import { visibleEvents } from '../access/tokens/token-view.ts';
 import { Follower, type Sink } from './follower.ts';
 
 /** Ways to see a run through, for every wire format that the gateway speaks. */
@@ -20,7 +21,10 @@ export class RunStreams {
   constructor(private readonly bus: Bus) {}
 
   follower(caller: Caller, sessionId: string, sink: Sink): Follower {
-    return new Follower(this.bus, caller, sessionId, sink);
+    return new Follower(this.bus, caller, sessionId, {
+      fail: (error) => sink.fail(error),
+      send: (events) => sink.send(visibleEvents(caller, events)),
+    });
   }
 
   /** Accepts a run and starts the follower at its first event. `onAccepted` runs before any event is sent. */

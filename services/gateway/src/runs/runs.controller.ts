@@ -21,6 +21,7 @@ import {
 } from '@tenon/contracts';
 import { toFailure } from '@tenon/runtime';
 import { Authenticator } from '../access/authenticator.ts';
+import { visibleEvents } from '../access/tokens/token-view.ts';
 import { EventStream, onClosed, type ServerSentEvent } from '../http/event-stream.ts';
 import { type Exchange, Respond } from '../http/respond.ts';
 import type { Follower } from './follower.ts';
@@ -70,7 +71,10 @@ export class RunsController {
     exchange: Exchange,
   ): Promise<OutputOf<typeof listEvents> | undefined> {
     const { accept, 'last-event-id': lastEventId } = exchange.request.headers;
-    if (!accept?.includes('text/event-stream')) return this.bus.call(listEvents, input);
+    if (!accept?.includes('text/event-stream')) {
+      const page = await this.bus.call(listEvents, input);
+      return { ...page, data: visibleEvents(input.caller, page.data) };
+    }
     const after = lastEventId ? validate(Seq, lastEventId, 'Last-Event-ID') : input.query.after;
     await this.stream(input.caller, input.params.id, exchange, undefined).follower.startReplay(after);
     return undefined;

@@ -6,8 +6,10 @@ import {
   type Caller,
   cancelRun,
   ClientFrame,
+  createRun,
   decideApproval,
   errorStatus,
+  listEvents,
   newId,
   readJson,
   type ServerFrame,
@@ -17,6 +19,8 @@ import {
 import { inSpan, toFailure } from '@tenon/runtime';
 import type { WebSocket } from 'ws';
 import type { Authenticator, Credential } from '../access/authenticator.ts';
+import type { TokenReach } from '../access/tokens/token-reach.ts';
+import { visibleAnswer } from '../access/tokens/token-view.ts';
 import type { Connections } from '../channels/targets/connections.ts';
 import { heartbeatMs, stalledClientMs } from '../http/event-stream.ts';
 import type { Follower } from './follower.ts';
@@ -35,17 +39,20 @@ export class SocketClient {
   private readonly cleanUps: (() => void)[] = [];
   private handling: Promise<void> = Promise.resolve();
   private backlog = 0;
+  private origin?: string;
   private connectionId?: string;
 
   constructor(
     private readonly socket: WebSocket,
     private readonly authenticator: Authenticator,
+    private readonly reach: TokenReach,
     private readonly streams: RunStreams,
     private readonly connections: Connections,
     private readonly bus: Bus,
   ) {}
 
   serve(fromHeaders: Credential): void {
+    this.origin = fromHeaders.origin;
     const deadline = setTimeout(() => {
       if (!this.signedIn) this.close(new TenonError('unauthenticated', 'No key came within ten seconds.'));
     }, signInMs);
@@ -80,7 +87,10 @@ export class SocketClient {
       id = (json as Partial<ClientFrame> | null)?.id;
       await this.handle(
         validate(ClientFrame, json, 'frame'),
-        (data) => void this.send([{ type: 'result', id, data }]),
+        (data) =>
+          void this.send([
+            { type: 'result', id, data: this.signedIn?.caller.token ? visibleAnswer(data) : data },
+          ]),
       );
     } catch (error) {
       if (this.signedIn) void this.send([{ type: 'error', id, error: toFailure(error) }]);
@@ -95,16 +105,18 @@ export class SocketClient {
     if (frame.type === 'ping') return answer({});
     const caller = await this.authenticator.admit(
       this.signedIn.credential,
-      { roles: allow.users },
+      { roles: allow.endUsers },
       `WS ${frame.type}`,
     );
 
     switch (frame.type) {
       case 'run':
         return this.run(caller, frame, answer);
-      case 'subscribe':
-        await this.following(caller, frame.session_id, (follower) => follower.startReplay(frame.after));
+      case 'subscribe': {
+        const reader = await this.reach.check(listEvents, { caller, params: { id: frame.session_id } });
+        await this.following(reader, frame.session_id, (follower) => follower.startReplay(frame.after));
         return answer({});
+      }
       case 'listen':
         return answer({ target: `connection:${this.listen(caller)}` });
       case 'unsubscribe':
@@ -112,31 +124,22 @@ export class SocketClient {
         return answer({});
       case 'approval': {
         const { type: _type, id: _id, approval_id, ...body } = frame;
-        return answer(
-          await this.bus.call(decideApproval, {
-            caller,
-            params: { id: approval_id },
-            query: undefined,
-            body,
-          }),
-        );
+        const request = { caller, params: { id: approval_id }, query: undefined, body };
+        await this.reach.check(decideApproval, request);
+        return answer(await this.bus.call(decideApproval, request));
       }
-      case 'cancel':
-        return answer(
-          await this.bus.call(cancelRun, {
-            caller,
-            params: { id: frame.run_id },
-            query: undefined,
-            body: undefined,
-          }),
-        );
+      case 'cancel': {
+        const request = { caller, params: { id: frame.run_id }, query: undefined, body: undefined };
+        await this.reach.check(cancelRun, request);
+        return answer(await this.bus.call(cancelRun, request));
+      }
     }
   }
 
-  private async signIn({ key, user }: Credential): Promise<void> {
+  private async signIn({ key, user, tenant }: Credential): Promise<void> {
     if (this.signedIn) throw new TenonError('conflict', 'This connection is already signed in.');
-    const credential = { key, user };
-    const caller = await this.authenticator.admit(credential, { roles: allow.users }, 'WS auth');
+    const credential = { key, user, tenant, origin: this.origin };
+    const caller = await this.authenticator.admit(credential, { roles: allow.endUsers }, 'WS auth');
     this.signedIn = { credential, caller };
     this.cleanUps.push(this.authenticator.watch(credential, caller, (error) => this.close(error)));
   }
@@ -157,8 +160,10 @@ export class SocketClient {
   }
 
   /** A run also subscribes to its session. */
-  private async run(caller: Caller, frame: Frame<'run'>, answer: (data: unknown) => void): Promise<void> {
+  private async run(sender: Caller, frame: Frame<'run'>, answer: (data: unknown) => void): Promise<void> {
     const { type: _type, id: _id, session_id, idempotency_key, ...work } = frame;
+    const body = { ...work, wait: false, stream: false };
+    const caller = await this.reach.check(createRun, { caller: sender, params: { id: session_id }, body });
     const request = { caller, session_id, work, idempotencyKey: idempotency_key };
     if (this.followers.has(session_id)) return answer((await this.bus.call(acceptRun, request)).run);
     await this.following(caller, session_id, (follower) =>

@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Bus, Handle } from '@tenon/bus';
 import {
+  accessChanged,
   getSettings,
   type InputOf,
   patchSettings,
@@ -35,6 +36,8 @@ export class SettingsController {
       { caller, params: { name: settingsName } },
       (current) => validate(Settings, mergePatch.apply(structuredClone(current ?? {}), patch), 'body'),
     );
+    if ('allowed_origins' in body || 'user_limits' in body)
+      this.bus.publish(accessChanged, { tenant: caller.tenant });
     return withoutStamp(value);
   }
 

@@ -11,9 +11,9 @@ export class TenantsController {
   ) {}
 
   @Handle(putTenant)
-  async put({ params, body }: InputOf<typeof putTenant>): Reply<typeof putTenant> {
+  async put({ caller, params, body }: InputOf<typeof putTenant>): Reply<typeof putTenant> {
     const { id: _id, code: _code, created_at: _createdAt, ...spec } = body;
-    const tenant = await this.tenants.put(params.code, spec);
+    const tenant = await this.tenants.put(params.code, spec, caller);
     this.bus.publish(accessChanged, { tenant: tenant.value.id });
     return tenant;
   }

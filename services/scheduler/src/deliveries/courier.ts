@@ -16,12 +16,11 @@ import {
 import { Egress } from '@tenon/egress';
 import { type ClaimedDelivery, OutboxStore, type Verdict } from '@tenon/outbox';
 import { log, version } from '@tenon/runtime';
-import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
+import { ConfigsStore, type TenantConfig, signatureHeaders, signingSecret } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
 import { backOff } from './back-off.ts';
 import { chatText, type Told } from './chat-text.ts';
 import { openHeaders } from './sealed-headers.ts';
-import { signatureHeaders, signingSecret } from './signing.ts';
 
 type Destination = WebhookDestination | ChatDestination;
 type Claimed = ClaimedDelivery<Destination>;

@@ -10,9 +10,8 @@ import {
   type Reply,
 } from '@tenon/contracts';
 import { OutboxStore } from '@tenon/outbox';
-import { ConfigsStore } from '@tenon/tenancy';
+import { ConfigsStore, signingSecret } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
-import { signingSecret } from './signing.ts';
 
 @Controller()
 export class DeliveriesController {

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import {
+  actorOf,
   type Approval,
   type ApprovalDecision,
   type Caller,
@@ -39,6 +40,13 @@ export class ApprovalsService implements OnModuleInit, OnModuleDestroy {
     const approval = await this.store.get(caller, id);
     if (approval.requires_admin && decision !== 'deny' && caller.role !== 'admin')
       throw new TenonError('forbidden', 'Only a tenant admin may allow this call.');
+    if (
+      approval.requires_service &&
+      decision !== 'deny' &&
+      caller.role !== 'admin' &&
+      caller.role !== 'service'
+    )
+      throw new TenonError('forbidden', 'Only a service or admin key may allow this call.');
     if (input && decision !== 'allow')
       throw new TenonError('invalid_request', 'input: an edit goes only with the decision "allow".');
     // A slip in the edit leaves the approval open. Other tools' inputs can be checked only by their run.
@@ -54,7 +62,7 @@ export class ApprovalsService implements OnModuleInit, OnModuleDestroy {
       );
     }
     const said = { decision, input: input ?? null, reason: reason ? config.redact(reason) : null };
-    const by = { role: caller.role, user: caller.user, key: caller.key };
+    const by = actorOf(caller);
     this.announce(
       caller.tenant,
       await this.store.decide(caller, approval, { ...said, by }, summarise(config, said)),

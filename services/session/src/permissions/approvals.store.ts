@@ -62,8 +62,8 @@ export class ApprovalsStore {
     });
   }
 
-  isGranted(scope: Scope, session: string, grant: string, admins_only: boolean): Promise<boolean> {
-    return this.database.call(scope, 'is_granted', { session, grant, admins_only });
+  isGranted(scope: Scope, session: string, grant: string, roles: readonly string[]): Promise<boolean> {
+    return this.database.call(scope, 'is_granted', { session, grant, roles });
   }
 
   private find(caller: Caller, query: Prisma.ApprovalFindManyArgs): Promise<Rows.Approval[]> {

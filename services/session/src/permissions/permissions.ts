@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { agents, type EventData, newId, notFound, type ToolResult } from '@tenon/contracts';
+import { agents, allow, type EventData, newId, notFound, type ToolResult } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Review } from '../judge/safety/review.ts';
@@ -20,6 +20,7 @@ interface Judgement extends Decision {
   input: ToolCall['input'];
   config: TenantConfig;
   requiresAdmin: boolean;
+  requiresService: boolean;
   ttlSeconds: number;
 }
 
@@ -57,10 +58,14 @@ export class Permissions implements Feature {
     if (judged.outcome === 'allow') return allowed(judged.reason);
     if (judged.outcome === 'deny') return deny(run, call, judged);
 
-    if (approved && (approved.byAdmin || !judged.requiresAdmin))
-      return allowed(`Approved in ${approved.id}.`);
+    const approvers: readonly string[] = judged.requiresAdmin
+      ? allow.admins
+      : judged.requiresService
+        ? allow.backends
+        : allow.endUsers;
+    if (approved && approvers.includes(approved.by)) return allowed(`Approved in ${approved.id}.`);
     const grant = judged.grant && judged.config.redact(judged.grant);
-    if (grant && (await this.approvals.isGranted(run.scope, run.session.id, grant, judged.requiresAdmin)))
+    if (grant && (await this.approvals.isGranted(run.scope, run.session.id, grant, approvers)))
       return allowed('Approved for the session.');
     if (run.options.unattended)
       return deny(run, call, {
@@ -125,15 +130,16 @@ export class Permissions implements Feature {
       ),
     );
     const { require_admin = false, ttl_seconds } = run.options.approval ?? {};
+    const requiresService = [tenant, ...binding].some((each) => each.require_service);
     const requiresAdmin = [tenant, ...binding].some((each) => each.require_admin) || require_admin;
     return {
       ...decision,
-      judgeable:
-        decision.judgeable && !requiresAdmin && ![tenant, ...binding].some((each) => each.require_service),
+      judgeable: decision.judgeable && !requiresAdmin && !requiresService,
       name,
       input,
       config,
       requiresAdmin,
+      requiresService,
       ttlSeconds:
         ttl_seconds ?? agent.approval_ttl_seconds ?? tenant.approval_ttl_seconds ?? defaultTtlSeconds,
     };
@@ -157,7 +163,7 @@ function strictest(decisions: Decision[]): Decision {
 
 interface CallApprovals {
   pending?: string;
-  approved?: { id: string; byAdmin: boolean; input?: ToolCall['input'] };
+  approved?: { id: string; by: string; input?: ToolCall['input'] };
 }
 
 /** Where a call's last approval stands. One that was denied or has expired closed its call. */
@@ -168,7 +174,7 @@ function approvalsOf(run: RunContext, call: ToolCall): CallApprovals {
   const resolved = eventsOf(run, 'approval.resolved').find(({ data }) => data.approval_id === id);
   if (!resolved) return { pending: id };
   if (resolved.data.status !== 'allowed' || input_hash !== hashOf(call)) return {};
-  return { approved: { id, byAdmin: resolved.data.by?.role === 'admin', input: lastEdit(run, call) } };
+  return { approved: { id, by: resolved.data.by?.role ?? '', input: lastEdit(run, call) } };
 }
 
 function lastEdit(run: RunContext, { call_id }: ToolCall): ToolCall['input'] | undefined {
@@ -199,6 +205,7 @@ function ask(run: RunContext, call: ToolCall, judged: Judgement, input_hash: str
     reason,
     grant: grant ? config.redact(grant) : null,
     requires_admin: judged.requiresAdmin,
+    requires_service: judged.requiresService,
     expires_at: new Date(Date.now() + judged.ttlSeconds * 1000).toISOString(),
   };
   run.record({ type: 'approval.requested', data });

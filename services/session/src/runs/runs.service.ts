@@ -48,7 +48,7 @@ export class RunsService {
         id: newId('run'),
         kind: 'tool' in work ? 'tool' : 'input' in work ? 'agent' : 'compaction',
         caller,
-        options: { output_schema, ...request.options, ...frameOption(work) },
+        options: { output_schema, context: contextOf(request), ...request.options, ...frameOption(work) },
         trace: currentTrace(),
         usage: noUsage,
       },
@@ -92,6 +92,14 @@ export class RunsService {
     if (events.length > 0) this.feed.wakeWorkers();
     return toRun(run);
   }
+}
+
+function contextOf({ caller, work }: RunRequest): RunOptions['context'] {
+  if (!('context' in work) || work.context === undefined) return undefined;
+  if (caller.role !== 'admin' && caller.role !== 'service')
+    throw new TenonError('forbidden', 'context: only a service or admin key may set this.');
+  if (work.when_busy !== 'steer') return work.context;
+  throw new TenonError('invalid_request', 'when_busy: context needs a run of its own, so cannot steer.');
 }
 
 function frameOption(work: RunRequest['work']): Pick<RunOptions, 'frame'> {

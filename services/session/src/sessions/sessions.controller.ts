@@ -29,7 +29,7 @@ export class SessionsController {
 
   @Handle(listSessions)
   list({ caller, query }: InputOf<typeof listSessions>): Reply<typeof listSessions> {
-    return this.store.list(scopeOf(caller), query);
+    return this.store.list(scopeOf(caller), query, caller.token?.agents);
   }
 
   @Handle(getSession)

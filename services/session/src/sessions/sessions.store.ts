@@ -28,12 +28,16 @@ export class SessionsStore {
     return toSession(row ?? notFound('session', id));
   }
 
-  async list(scope: Scope, page: PageQuery & { agent?: string; parent_id?: string }): Promise<Page<Session>> {
+  async list(
+    scope: Scope,
+    page: PageQuery & { agent?: string; parent_id?: string },
+    agents?: string[],
+  ): Promise<Page<Session>> {
     const query = pageOf(page, 'id', 'desc');
     const where = {
       ...query.where,
       owner: { in: [...scope.owners] },
-      agent: page.agent,
+      agent: page.agent ?? { in: agents },
       AND: metadataConditions(page),
       parent_id: page.parent_id ?? null,
     };

@@ -118,12 +118,13 @@ function describeChoices({ agents, models }: Choices): string[] {
 }
 
 function newChild(run: RunContext, text: string, position: number, cast: Cast): NewChild {
-  const { unattended, approval, launch, parent } = run.options;
+  const { unattended, approval, launch, context, parent } = run.options;
   const { constraints } = frameOf(run.history);
   const options: RunOptions = {
     unattended,
     approval,
     launch,
+    context,
     frame: constraints.length > 0 ? { constraints } : undefined,
     parent: { run_id: run.id, agents: [...(parent?.agents ?? []), run.agent.name], tools: run.agent.tools },
   };

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Owner } from '@tenon/contracts';
-import type { DataKey } from '@tenon/tenancy';
+import type { DataKey } from './keyring.ts';
 
 const prefix = 'whsec_';
 
