@@ -30,4 +30,7 @@ export function globalOptions(): GlobalOptions {
 /** Gives a command of the program its arguments, options and action. */
 export async function loadCommand(command: Command): Promise<void> {
   (await commands[command.name()]?.[1]())?.define(command);
+  // Commander gives a --no-… option its default before this runs, and so has missed these.
+  for (const option of command.options)
+    if (option.negate) command.setOptionValue(option.attributeName(), true);
 }

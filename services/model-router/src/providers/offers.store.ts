@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { audit } from '@tenon/audit';
 import {
@@ -12,7 +13,7 @@ import {
   type Upserted,
 } from '@tenon/contracts';
 import { Database, pageOf, type Rows, tenantOnly, type Transaction } from '@tenon/database';
-import { Keyring, lockRevision, mapSecretFields, operatorOf } from '@tenon/tenancy';
+import { Keyring, lockRevision, mapSecretFields, operatorOf, withoutStamp } from '@tenon/tenancy';
 
 /** What a secret field reads back as. Sent back, it keeps the stored value. */
 const kept = '${secret:stored}';
@@ -37,12 +38,17 @@ export class OffersStore {
   put(name: string, given: OfferSpec, ifMatch?: string): Promise<Upserted<Offer>> {
     return this.database.platform(async (tx) => {
       const current = await lock(tx, name, ifMatch);
-      const spec = withKeptSecrets(given, current && this.open(current));
+      const before = current && this.open(current);
+      const spec = withKeptSecrets(given, before);
+      const tenant_ids = spec.tenants === '*' ? [] : await idsOf(tx, spec.tenants);
+      const reachesTheSame = tenant_ids.every((id) => current?.tenant_ids.includes(id));
+      if (before && reachesTheSame && isDeepStrictEqual(withoutStamp(before), withoutStamp(spec)))
+        return { created: false, value: masked(before) };
       const data_key = this.keyring.createDataKey(labelOf(name));
       const data = {
         revision: (current?.revision ?? 0) + 1,
         to_all: spec.tenants === '*',
-        tenant_ids: spec.tenants === '*' ? [] : await idsOf(tx, spec.tenants),
+        tenant_ids,
         data_key,
         sealed: this.keyring.unwrap({ id: labelOf(name), data_key }).seal(name, JSON.stringify(spec)),
       };
