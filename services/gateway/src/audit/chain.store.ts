@@ -94,16 +94,14 @@ export class ChainStore {
     });
   }
 
-  /** Does nothing while another replica has the head, or if it is forged: signing it anew would hide that. */
+  /** Waits for the head, since a skipped pruning is not due again for an hour. Does nothing if it is forged: signing it anew would hide that. */
   private withHead(
     tenant: string,
     chain: AuditChain,
     work: (tx: Transaction, head: Rows.AuditHead) => Promise<boolean>,
   ): Promise<boolean> {
     return this.database.transaction(tenantOnly(tenant), async (tx) => {
-      const [head] = await tx.$queryRaw<
-        Rows.AuditHead[]
-      >`select * from audit_heads for no key update skip locked`;
+      const [head] = await tx.$queryRaw<Rows.AuditHead[]>`select * from audit_heads for no key update`;
       return chain.isGenuine(head) && work(tx, head);
     });
   }
