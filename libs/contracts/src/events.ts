@@ -9,6 +9,7 @@ import { Failure } from './errors.ts';
 import { FileRef } from './files/files.ts';
 import { functionEvents } from './functions/events.ts';
 import { ById, Timestamp } from './ids.ts';
+import { thriftEvents } from './judge/context.ts';
 import { AssistantPart, ToolResult, UserPart } from './messages.ts';
 import { StopReason, Usage } from './models.ts';
 import { approvalEvents } from './permissions/approvals.ts';
@@ -45,10 +46,12 @@ const stored = {
   'context.frozen': z.object({ basis: z.string(), files: PromptFiles }),
   'context.compacting': z.object({ instructions: z.string().optional() }),
   'context.compacted': Compacted,
+  ...thriftEvents,
   'session.rewound': z.object({
     to_seq: z.int().nullable().describe('The conversation is again what it was after this event.'),
     files_changed: z.int().optional(),
   }),
+  'rewind.proposed': z.object({ reason: z.enum(['loop', 'drift']) }),
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),
   ...approvalEvents,

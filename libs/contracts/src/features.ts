@@ -2,7 +2,24 @@ import { z } from 'zod';
 import { CompactionOptions } from './context/compaction.ts';
 import { DelegationOptions } from './delegation/children.ts';
 import { GoalOptions } from './delegation/goal.ts';
+import {
+  AdmissionOptions,
+  CacheWarmingOptions,
+  DisclosureOptions,
+  ForgettingOptions,
+  NotifyOptions,
+  VerbatimCompactionOptions,
+} from './judge/context.ts';
 import { ConstraintsOptions, GuardOptions, InjectionOptions, JudgedApprovalOptions } from './judge/safety.ts';
+import {
+  ChildRoutingOptions,
+  CompletionOptions,
+  ContinuationOptions,
+  InterjectionOptions,
+  MonitorOptions,
+  OutputRulesOptions,
+  PreflightOptions,
+} from './judge/steering.ts';
 import { JudgeItemsOptions, LocateOptions } from './judge/tools.ts';
 import { MemoryOptions } from './memory/settings.ts';
 
@@ -20,6 +37,20 @@ const catalogue = {
   judged_approval: feature(JudgedApprovalOptions, true),
   constraints: feature(ConstraintsOptions, true),
   injection: feature(InjectionOptions, true),
+  admission: feature(AdmissionOptions, true),
+  forgetting: feature(ForgettingOptions, true),
+  verbatim_compaction: feature(VerbatimCompactionOptions, false),
+  skill_disclosure: feature(DisclosureOptions, true),
+  tool_disclosure: feature(DisclosureOptions, true),
+  notify: feature(NotifyOptions, true),
+  cache_warming: feature(CacheWarmingOptions, true),
+  preflight: feature(PreflightOptions, true),
+  interjection: feature(InterjectionOptions, true),
+  monitor: feature(MonitorOptions, true),
+  completion: feature(CompletionOptions, true),
+  continuation: feature(ContinuationOptions, true),
+  child_routing: feature(ChildRoutingOptions, true),
+  output_rules: feature(OutputRulesOptions, false),
   judge_items: feature(JudgeItemsOptions, true),
   locate: feature(LocateOptions, true),
 };

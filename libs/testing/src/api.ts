@@ -1,8 +1,11 @@
 import { once } from 'node:events';
 import { TenonClient } from '@tenon/client';
 import { createParser } from 'eventsource-parser';
-import { expect } from 'vitest';
+import { assert, vi } from 'vitest';
 import type { Json } from './json.ts';
+
+/** Not `expect.poll`, which loses track of its test among concurrent ones. */
+const patiently = { timeout: 30_000, interval: 10 };
 
 export interface Answered {
   status: number;
@@ -31,12 +34,19 @@ export class Received {
 
   /** Waits for the first event of a type. */
   async until(type: string): Promise<Json> {
-    await expect.poll(() => this.events.map((event) => event.type), { interval: 10 }).toContain(type);
+    await vi.waitFor(
+      () =>
+        assert.include(
+          this.events.map((event) => event.type),
+          type,
+        ),
+      patiently,
+    );
     return this.ofType(type)[0];
   }
 
   async untilEnded(): Promise<Json[]> {
-    await expect.poll(() => this.ended, { interval: 10 }).toBe(true);
+    await vi.waitFor(() => assert.isTrue(this.ended, 'the stream has ended'), patiently);
     return this.events;
   }
 }

@@ -13,7 +13,9 @@ import { featuresOf, type SessionPart } from './features/features.ts';
 import { Redaction } from './features/redaction.ts';
 import { filesPart } from './files/files.part.ts';
 import { functionsPart } from './functions/functions.part.ts';
+import { lateThriftPart, thriftPart } from './judge/context/thrift.part.ts';
 import { judgePart } from './judge/judge.part.ts';
+import { steeringPart } from './judge/steering/steering.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { memoryPart } from './memory/memory.part.ts';
 import { permissionsPart } from './permissions/permissions.part.ts';
@@ -68,6 +70,8 @@ const parts = [
   memoryPart,
   schedulesPart,
   delegationPart,
+  steeringPart,
+  thriftPart,
   contextPart,
   judgePart,
   functionsPart,
@@ -76,6 +80,7 @@ const parts = [
   retentionPart,
   revisionsPart,
   structuredPart,
+  lateThriftPart,
   core,
 ];
 

@@ -34,7 +34,7 @@ export const Compacted = z.object({
     .describe('The user’s latest message, when the cut fell inside the work on it.'),
   frame: Frame.optional().describe('The task frame as it stood, which no summary may reword.'),
   trigger: z.enum(['auto', 'overflow', 'manual']),
-  method: z.enum(['summary', 'excerpts']),
+  method: z.enum(['summary', 'excerpts', 'verbatim']),
   fallback_reason: z.string().optional().describe('Why no model wrote the summary, or a part of it.'),
   tokens_before: z.int(),
   tokens_after: z.int(),

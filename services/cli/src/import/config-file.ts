@@ -9,7 +9,7 @@ import type { Findings } from './draft.ts';
 
 export async function readSource(file: string): Promise<Source> {
   const text = await readText(file);
-  if (!file.endsWith('.toml')) return parseJsonc(text, file);
+  if (!/\.toml$/i.test(file)) return parseJsonc(text, file);
   try {
     return { file, value: structuredClone(parse(text)), lineOf: () => 0 };
   } catch (error) {

@@ -17,7 +17,7 @@ export interface Standing {
   events: HistoryEvent[];
   /** The prompt files as they stand in the system prompt. */
   frozen?: EventData<'context.frozen'>;
-  /** The number of the latest compaction or rewind, each of which starts an epoch. */
+  /** The number of the latest compaction, rewind or forgetting, each of which starts an epoch. */
   mark?: number;
 }
 
@@ -30,6 +30,7 @@ export function standing(history: readonly HistoryEvent[]): Standing {
     if (seq > upTo) continue;
     if (seq <= (found.compacted?.through_seq ?? 0)) break;
 
+    if (event.type === 'context.forgotten') found.mark ??= seq;
     if (event.type === 'context.compacted') {
       found.compacted ??= event.data;
       found.mark ??= seq;
@@ -55,9 +56,15 @@ function isChangeNotice(event: HistoryEvent): boolean {
  * in the order of the calls, whatever order the events have and wherever a fork cut them off.
  */
 export function toMessages(history: readonly HistoryEvent[]): Message[] {
-  const results = new Map(
-    history.flatMap((event) => (event.type === 'tool.completed' ? [[event.data.call_id, event.data]] : [])),
-  );
+  const results = new Map<string, ToolResult>();
+  const shownInstead = new Map<string, string>();
+  for (const { type, data } of history) {
+    if (type === 'tool.completed') results.set(data.call_id, data);
+    if (type === 'context.admitted') shownInstead.set(data.call_id, data.text);
+    if (type !== 'context.forgotten') continue;
+    for (const id of data.call_ids)
+      shownInstead.set(id, `[Forgotten to save room. recall_result with the id ${id} gives it back.]`);
+  }
 
   return withLeadInPlace(history).flatMap((event): Message[] => {
     if (event.type === 'message.user') return [{ role: 'user', parts: event.data.parts }];
@@ -68,7 +75,7 @@ export function toMessages(history: readonly HistoryEvent[]): Message[] {
     const { parts, model, epoch } = event.data;
     const answered = toolCallsOf(parts).map(({ call_id }) => {
       const { status, output, images } = results.get(call_id) ?? missing;
-      return { call_id, status, output, images };
+      return { call_id, status, output: shownInstead.get(call_id) ?? output, images };
     });
     const message: Message = { role: 'assistant', parts, model, epoch };
     return answered.length > 0 ? [message, { role: 'tool', results: answered }] : [message];

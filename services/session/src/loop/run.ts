@@ -49,6 +49,15 @@ export interface Start {
   rules: RulesVersion;
 }
 
+/** Reads an answer as it streams. Aborting the signal withdraws the answer, which then fails with that reason. */
+export interface AnswerWatch {
+  readonly signal: AbortSignal;
+  /** Gets all the text so far. */
+  read(text: string): void;
+  /** The answer is kept once this has settled. */
+  end(text: string): Promise<void>;
+}
+
 /** All that the loop and its features know of the world. */
 export interface RunContext {
   readonly id: string;
@@ -81,6 +90,8 @@ export interface RunContext {
   finish(outcome: Outcome): Promise<boolean>;
   /** Shows an event to connected clients without storing it. */
   emit(event: NewLiveEvent): void;
+  /** For the next answer alone. */
+  watchAnswer(watch: AnswerWatch): void;
   /** Calls the session's model, streams its answer to clients, and records it. */
   answer(prompt: Prompt): Promise<ModelAnswer>;
   /** Calls a model on the side, by default the session's. The run pays, but nothing is shown or recorded. */

@@ -21,7 +21,15 @@ import {
 import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 import { eventsOf } from '../loop/history.ts';
-import type { AuditNote, HistoryEvent, Outcome, RulesVersion, RunContext, Start } from '../loop/run.ts';
+import type {
+  AnswerWatch,
+  AuditNote,
+  HistoryEvent,
+  Outcome,
+  RulesVersion,
+  RunContext,
+  Start,
+} from '../loop/run.ts';
 import type { Feed } from '../runs/feed.ts';
 import type { SessionRow } from '../sessions/session-row.ts';
 import type { Lease } from './lease.ts';
@@ -38,6 +46,7 @@ export class ActiveRun implements RunContext {
   readonly scope: Scope;
   readonly signal: AbortSignal;
   private streaming?: LiveAnswer;
+  private watch?: AnswerWatch;
   /** Above any attempt of an earlier lease, so that followers ignore a worker that was paused and woke. */
   private attempt: number;
 
@@ -105,6 +114,10 @@ export class ActiveRun implements RunContext {
     this.emit(...(this.streaming?.soFar() ?? []));
   }
 
+  watchAnswer(watch: AnswerWatch): void {
+    this.watch = watch;
+  }
+
   async answer(prompt: Prompt): Promise<ModelAnswer> {
     // The id follows from the history, so a worker that takes over streams to the same message.
     const live = new LiveAnswer(
@@ -114,6 +127,8 @@ export class ActiveRun implements RunContext {
     try {
       const answer = await this.callRouter(prompt, live);
       this.lease.spend(answer.usage);
+      await this.watch?.end(live.text);
+      this.watch?.signal.throwIfAborted();
       const data = { message_id: live.messageId, text: textOf(answer.parts), ...answer, epoch: prompt.epoch };
       this.record({ type: 'message.assistant', data });
       return answer;
@@ -123,6 +138,7 @@ export class ActiveRun implements RunContext {
       throw error;
     } finally {
       this.streaming = undefined;
+      this.watch = undefined;
     }
   }
 
@@ -156,11 +172,13 @@ export class ActiveRun implements RunContext {
       for (const chunk of chunks) {
         if (chunk.type === 'reset') this.restart(live);
         else this.emit(live.add(chunk));
+        this.watch?.read(live.text);
       }
     };
-    return whileUnavailable({ forMs: routerRestartMs, signal: this.signal }, () => {
+    const signal = live && this.watch ? AbortSignal.any([this.signal, this.watch.signal]) : this.signal;
+    return whileUnavailable({ forMs: routerRestartMs, signal }, () => {
       if (live) this.restart(live);
-      return this.bus.call(callModel, request, { signal: this.signal, timeoutMs: Infinity, onChunk });
+      return this.bus.call(callModel, request, { signal, timeoutMs: Infinity, onChunk });
     });
   }
 

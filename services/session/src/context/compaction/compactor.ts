@@ -3,6 +3,7 @@ import { ModuleRef } from '@nestjs/core';
 import type { Compacted, CompactionOptions } from '@tenon/contracts';
 import { frameOf } from '../../delegation/frame/frame.ts';
 import { Features } from '../../features/features.ts';
+import { VerbatimCompaction } from '../../judge/context/verbatim-compaction.ts';
 import type { Setup } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { Permissions } from '../../permissions/permissions.ts';
@@ -22,6 +23,7 @@ export class Compactor {
   constructor(
     private readonly modules: ModuleRef,
     private readonly permissions: Permissions,
+    private readonly verbatim: VerbatimCompaction,
   ) {}
 
   /** `measured` must be of a committed history. Undefined if there is nothing to compact. */
@@ -51,7 +53,9 @@ export class Compactor {
       };
       if (order.save_memories) await saveMemories(run, rounds, budget, loop);
       const opening = earlier ? [`Earlier summary:\n${earlier}`] : [];
-      summary = await summarize(run, [...opening, ...rounds], budget, order.instructions ?? '');
+      summary =
+        (await this.verbatim.of(run, [...opening, ...transcript.flat()], budget)) ??
+        (await summarize(run, [...opening, ...rounds], budget, order.instructions ?? ''));
     } else summary = { summary: excerptsOf(earlier, transcript.flat(), budget.summary), method: 'excerpts' };
 
     const compacted: Compacted = {

@@ -12,6 +12,7 @@ import {
   type ToolResult,
 } from '@tenon/contracts';
 import { z } from 'zod';
+import { Disclosure } from '../../judge/context/disclosure.ts';
 import type { Feature, Setup } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { defineTool, type Tool } from '../../loop/tool.ts';
@@ -53,6 +54,7 @@ export class SkillTools implements Feature {
   constructor(
     private readonly guidance: GuidanceCache,
     private readonly workspaces: WorkspacesService,
+    private readonly disclosure: Disclosure,
     private readonly bus: Bus,
   ) {}
 
@@ -64,8 +66,11 @@ export class SkillTools implements Feature {
       return;
     setup.tools.push(this.use);
     const list = skills.map(({ name, description }) => `- ${name}: ${description.replaceAll(/\s+/g, ' ')}`);
+    const shown = this.disclosure.shelve(run, 'skill_disclosure', () => list)
+      ? skills.map(({ name }) => `- ${name}`)
+      : list;
     setup.system.push(
-      `When a task fits one of these skills, first call use_skill with its name, and follow what it says.\n${list.join('\n')}`,
+      `When a task fits one of these skills, first call use_skill with its name, and follow what it says.\n${shown.join('\n')}`,
     );
   }
 

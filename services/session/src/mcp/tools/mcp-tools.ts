@@ -11,6 +11,7 @@ import {
 import { toFailure } from '@tenon/runtime';
 import { ConfigsStore } from '@tenon/tenancy';
 import { SentFiles } from '../../files/sent-files.ts';
+import { Disclosure } from '../../judge/context/disclosure.ts';
 import type { Feature, Setup } from '../../loop/feature.ts';
 import { type OpenCall, openCalls } from '../../loop/history.ts';
 import type { RunContext } from '../../loop/run.ts';
@@ -20,7 +21,7 @@ import type { McpServer } from '../definition.ts';
 import { describeFailure, type SendOptions, type Upstream, Upstreams } from '../upstreams.ts';
 import { entriesOf, type Entry, requestFor } from './entries.ts';
 import { couldBeOf, couldGive } from './names.ts';
-import { callToolName, type EntryTool, overflowTools } from './overflow.ts';
+import { callToolName, describeEntry, type EntryTool, overflowTools } from './overflow.ts';
 import { type Binary, toToolResult } from './results.ts';
 import { type SearchBackend, searchBackendOf, webSearchTool } from './web-search.ts';
 
@@ -41,6 +42,7 @@ export class McpTools implements Feature {
     private readonly upstreams: Upstreams,
     private readonly files: SentFiles,
     private readonly configs: ConfigsStore,
+    private readonly disclosure: Disclosure,
   ) {}
 
   beforeRun(run: RunContext, setup: Setup): Promise<void> | undefined {
@@ -72,8 +74,11 @@ export class McpTools implements Feature {
     );
 
     const toTool = (entry: Entry, name?: string): EntryTool => this.toTool(run, entry, name);
-    const tools: Tool[] = entries.slice(0, mostShown).map((entry) => toTool(entry));
-    if (entries.length > mostShown || calls.some(({ name }) => name === callToolName))
+    const shown = this.disclosure.shelve(run, 'tool_disclosure', () => entries.map(describeEntry))
+      ? 0
+      : mostShown;
+    const tools: Tool[] = entries.slice(0, shown).map((entry) => toTool(entry));
+    if (entries.length > shown || calls.some(({ name }) => name === callToolName))
       tools.push(...overflowTools(entries, toTool));
     // A call that is already open keeps its tool, under the name that it was made with.
     for (const { name } of calls) {

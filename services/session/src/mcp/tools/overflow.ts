@@ -36,6 +36,11 @@ export function search(entries: readonly Entry[], query: string): Entry[] {
     .map(({ entry }) => entry);
 }
 
+/** One line, from which a model can make the call. */
+export function describeEntry({ name, tool }: Entry): string {
+  return JSON.stringify({ name, description: tool.description, input: tool.parameters });
+}
+
 /** The two tools that stand in for those that do not fit in a prompt. */
 export function overflowTools(entries: readonly Entry[], toTool: (entry: Entry) => EntryTool): Tool[] {
   const servers = [...new Set(entries.map(({ upstream }) => upstream.spec.name))].join(', ');
@@ -48,11 +53,7 @@ export function overflowTools(entries: readonly Entry[], toTool: (entry: Entry) 
     },
     {
       async run({ input }) {
-        const found = search(entries, input.query)
-          .slice(0, input.limit)
-          .map(({ name, tool }) =>
-            JSON.stringify({ name, description: tool.description, input: tool.parameters }),
-          );
+        const found = search(entries, input.query).slice(0, input.limit).map(describeEntry);
         return { status: 'ok', output: found.join('\n') || 'No tool matches. Try other words.' };
       },
     },
