@@ -15,6 +15,10 @@ import classes from './shell.module.css';
 
 const routed = pages.map((page) => ({ ...page, Content: lazy(page.load) }));
 
+// The page that was asked for is fetched while the gateway is asked who is signed in.
+const asked = pages.find(({ path }) => path === location.hash.split(/[/?]/)[1]) ?? pages[0];
+asked?.load().catch(() => {});
+
 export function Shell(): ReactNode {
   const [t, words] = [useText(), useWords()];
   const { roles } = useAccount();

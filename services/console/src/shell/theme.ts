@@ -60,6 +60,7 @@ export const contrastColors: CSSVariablesResolver = () => ({
     '--mantine-color-error': '#ff8f8f',
     '--mantine-color-tenon-light': '#282c52',
     '--mantine-color-tenon-light-hover': '#31366a',
+    '--mantine-color-red-light': '#43242a',
     '--mantine-color-anchor': 'var(--mantine-color-tenon-3)',
     '--surface': 'var(--mantine-color-dark-8)',
     '--raised': 'var(--mantine-color-dark-5)',

@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
   agents,
@@ -9,17 +8,15 @@ import {
   UserId,
   validate,
 } from '@tenon/contracts';
-import { Environment, sha256 } from '@tenon/runtime';
+import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, operatorOf, UsersStore } from '@tenon/tenancy';
-import { z } from 'zod';
 import type { Rate } from '../limits/rate-limiter.ts';
 import { type Access, AccessStore } from './access.store.ts';
 import type { Credential } from './credential.ts';
 import { chooseGrant, type Grant, userIdOf } from './oidc/grants.ts';
 import { looksLikeJwt, People, type Person } from './oidc/people.ts';
+import { PlatformKey } from './platform-key.ts';
 import { isUserToken, UserTokens } from './tokens/user-tokens.ts';
-
-const AdminVariables = z.object({ TENON_ADMIN_KEY: z.string().min(16, 'Use at least 16 random characters') });
 
 export interface Identity {
   caller: Caller;
@@ -39,25 +36,21 @@ export interface Purpose {
 /** Finds out whom a credential stands for. Nothing else in a request has a say in the tenant. */
 @Injectable()
 export class Identities {
-  private readonly adminHash: Buffer;
-
   constructor(
-    environment: Environment,
+    private readonly platformKey: PlatformKey,
     private readonly store: AccessStore,
     private readonly users: UsersStore,
     private readonly configs: ConfigsStore,
     private readonly tokens: UserTokens,
     private readonly people: People,
-  ) {
-    this.adminHash = Buffer.from(sha256(environment.read(AdminVariables).TENON_ADMIN_KEY));
-  }
+  ) {}
 
   async load(credential: Credential, purpose: Purpose): Promise<Identity> {
     const key = credential.key?.trim();
     if (!key) throw new TenonError('unauthenticated', 'Send a key as "Authorization: Bearer KEY".');
     const hash = sha256(key);
-    if (timingSafeEqual(Buffer.from(hash), this.adminHash))
-      return { caller: operatorOf(''), expiresAt: Infinity };
+    const expiresAt = this.platformKey.validUntil(key);
+    if (expiresAt) return { caller: operatorOf(''), expiresAt };
 
     // An empty header is refused, not ignored: a backend's unset variable must not act as the tenant.
     const actingFor = validate(UserId.optional(), credential.user, 'X-Tenon-User');
