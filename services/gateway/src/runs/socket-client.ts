@@ -1,4 +1,3 @@
-import { promisify } from 'node:util';
 import type { Bus } from '@tenon/bus';
 import {
   acceptRun,
@@ -8,7 +7,6 @@ import {
   ClientFrame,
   createRun,
   decideApproval,
-  errorStatus,
   listEvents,
   newId,
   readJson,
@@ -22,13 +20,11 @@ import type { Authenticator, Credential } from '../access/authenticator.ts';
 import type { TokenReach } from '../access/tokens/token-reach.ts';
 import { visibleAnswer } from '../access/tokens/token-view.ts';
 import type { Connections } from '../channels/targets/connections.ts';
-import { heartbeatMs, stalledClientMs } from '../http/event-stream.ts';
+import { FrameSocket } from '../http/frame-socket.ts';
 import type { Follower } from './follower.ts';
 import type { RunStreams } from './run-streams.ts';
 
-const signInMs = 10_000;
 const maxSessions = 100;
-const congestedBytes = 64 * 1024;
 
 type Frame<Type> = Extract<ClientFrame, { type: Type }>;
 
@@ -36,48 +32,31 @@ type Frame<Type> = Extract<ClientFrame, { type: Type }>;
 export class SocketClient {
   private signedIn?: { credential: Credential; caller: Caller };
   private readonly followers = new Map<string, Follower>();
-  private readonly cleanUps: (() => void)[] = [];
-  private handling: Promise<void> = Promise.resolve();
-  private backlog = 0;
+  private readonly socket: FrameSocket<ServerFrame>;
   private origin?: string;
   private connectionId?: string;
 
   constructor(
-    private readonly socket: WebSocket,
+    socket: WebSocket,
     private readonly authenticator: Authenticator,
     private readonly reach: TokenReach,
     private readonly streams: RunStreams,
     private readonly connections: Connections,
     private readonly bus: Bus,
-  ) {}
+  ) {
+    this.socket = new FrameSocket(socket);
+  }
 
   serve(fromHeaders: Credential): void {
     this.origin = fromHeaders.origin;
-    const deadline = setTimeout(() => {
-      if (!this.signedIn) this.close(new TenonError('unauthenticated', 'No key came within ten seconds.'));
-    }, signInMs);
-    const heartbeat = setInterval(() => this.socket.ping(), heartbeatMs);
-    this.cleanUps.push(
-      () => clearTimeout(deadline),
-      () => clearInterval(heartbeat),
+    this.socket.serve(
+      {
+        receive: (bytes) => inSpan('WS /v1/ws', { parent: null }, () => this.receive(bytes)),
+        refuse: (error) => this.close(error),
+      },
+      fromHeaders.key ? this.signIn(fromHeaders).catch((error: unknown) => this.close(error)) : undefined,
     );
-    if (fromHeaders.key)
-      this.handling = this.signIn(fromHeaders).catch((error: unknown) => this.close(error));
-
-    this.socket.on('message', (bytes: Buffer) => {
-      if (++this.backlog > 16) this.socket.pause();
-      this.handling = this.handling.then(async () => {
-        await inSpan('WS /v1/ws', { parent: null }, () => this.receive(bytes));
-        if (--this.backlog === 0) this.socket.resume();
-      });
-    });
-    // After the frames that came before the close: those may still add followers.
-    this.socket.on('close', () => {
-      void this.handling.then(() => {
-        for (const follower of this.followers.values()) follower.stop();
-        for (const cleanUp of this.cleanUps) cleanUp();
-      });
-    });
+    this.socket.onClose(() => this.followers.forEach((follower) => follower.stop()));
   }
 
   private async receive(bytes: Buffer): Promise<void> {
@@ -88,12 +67,12 @@ export class SocketClient {
       await this.handle(
         validate(ClientFrame, json, 'frame'),
         (data) =>
-          void this.send([
+          void this.socket.send([
             { type: 'result', id, data: this.signedIn?.caller.token ? visibleAnswer(data) : data },
           ]),
       );
     } catch (error) {
-      if (this.signedIn) void this.send([{ type: 'error', id, error: toFailure(error) }]);
+      if (this.signedIn) void this.socket.send([{ type: 'error', id, error: toFailure(error) }]);
       else this.close(error, id);
     }
   }
@@ -141,7 +120,8 @@ export class SocketClient {
     const credential = { key, user, tenant, origin: this.origin };
     const caller = await this.authenticator.admit(credential, { roles: allow.endUsers }, 'WS auth');
     this.signedIn = { credential, caller };
-    this.cleanUps.push(this.authenticator.watch(credential, caller, (error) => this.close(error)));
+    this.socket.signedIn();
+    this.socket.onClose(this.authenticator.watch(credential, caller, (error) => this.close(error)));
   }
 
   /** From here on, schedules and hooks can deliver to this socket. */
@@ -149,11 +129,10 @@ export class SocketClient {
     if (caller.role === 'token')
       throw new TenonError('forbidden', 'A user token cannot listen for deliveries.');
     if (this.connectionId) return this.connectionId;
-    const write = promisify(this.socket.send.bind(this.socket)) as (frame: string) => Promise<void>;
     this.connectionId = newId('con');
-    this.cleanUps.push(
+    this.socket.onClose(
       this.connections.attach(caller, this.connectionId, ({ id, event, text }) =>
-        write(JSON.stringify({ type: 'delivery', delivery_id: id, event, text } satisfies ServerFrame)),
+        this.socket.write({ type: 'delivery', delivery_id: id, event, text }),
       ),
     );
     return this.connectionId;
@@ -184,10 +163,10 @@ export class SocketClient {
       );
     }
     const follower = this.streams.follower(caller, sessionId, {
-      send: (events) => this.send(events),
+      send: (events) => this.socket.send(events),
       fail: (error) => {
         this.unfollow(sessionId);
-        void this.send([{ type: 'error', id: undefined, error: toFailure(error) }]);
+        void this.socket.send([{ type: 'error', id: undefined, error: toFailure(error) }]);
       },
     });
     this.followers.set(sessionId, follower);
@@ -202,20 +181,9 @@ export class SocketClient {
     this.followers.delete(sessionId);
   }
 
-  /** Returns a promise while the client is behind. */
-  private send(frames: ServerFrame[]): Promise<void> | undefined {
-    const sent = frames.map(
-      (frame) => new Promise((resolve) => this.socket.send(JSON.stringify(frame), resolve)),
-    );
-    if (this.socket.bufferedAmount < congestedBytes) return undefined;
-    const stalled = setTimeout(() => this.socket.terminate(), stalledClientMs);
-    return Promise.all(sent).then(() => clearTimeout(stalled));
-  }
-
-  /** The close code is 4000 plus the error's HTTP status. */
   private close(cause: unknown, id?: ClientFrame['id']): void {
     const error = toFailure(cause);
-    void this.send([{ type: 'error', id, error }]);
-    this.socket.close(4000 + errorStatus[error.code], error.code);
+    void this.socket.send([{ type: 'error', id, error }]);
+    this.socket.close(error);
   }
 }
