@@ -39,6 +39,7 @@ export * from './mcp/index.ts';
 export * from './memory/index.ts';
 export * from './overview/index.ts';
 export * from './permissions/index.ts';
+export * from './protocols/index.ts';
 export * from './routing/index.ts';
 export * from './sandbox/index.ts';
 export * from './scheduling/index.ts';

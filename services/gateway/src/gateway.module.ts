@@ -23,6 +23,7 @@ import { lifecyclePart } from './lifecycle/lifecycle.part.ts';
 import { limitsPart } from './limits/limits.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { overviewPart } from './overview/overview.part.ts';
+import { protocolsPart } from './protocols/protocols.part.ts';
 import { HealthController } from './reference/health.controller.ts';
 import { ReferenceController } from './reference/reference.controller.ts';
 import { RunStreams } from './runs/run-streams.ts';
@@ -63,6 +64,7 @@ const core: Part = {
     limitsPart,
     mcpPart,
     overviewPart,
+    protocolsPart,
   ]),
 })
 export class GatewayModule {}

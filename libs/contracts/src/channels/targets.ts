@@ -6,8 +6,8 @@ export const ChatTarget = z
   .string()
   .max(600)
   .regex(
-    /^(conversation:[\w.-]+\/[^\s#]+(#\S+)?|user:[^\p{Cc}]+|connection:\S+)$/u,
-    'Expected conversation:CHANNEL/ID, user:ID or connection:ID',
+    /^(conversation:[\w.-]+\/[^\s#]+(#\S+)?|conversation:[^\s/#]+|user:[^\p{Cc}]+|connection:\S+)$/u,
+    'Expected conversation:CHANNEL/ID, conversation:ID, user:ID or connection:ID',
   );
 
 /** The destination of the outbox that the gateway delivers to. */

@@ -45,8 +45,8 @@ export class EventStream {
     this.unsent = '';
   }
 
-  /** What arrives in one turn of the event loop leaves in one packet. */
-  private send(text: string): Promise<void> | undefined {
+  /** Takes events that are encoded already. What arrives in one turn of the event loop leaves in one packet. */
+  send(text: string): Promise<void> | undefined {
     if (this.response.writableEnded || this.response.destroyed) return undefined;
     this.open();
     if (this.unsent === '') setImmediate(() => this.flush());

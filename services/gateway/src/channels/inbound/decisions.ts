@@ -10,12 +10,10 @@ import {
 } from '@tenon/contracts';
 import { UsersStore } from '@tenon/tenancy';
 import type { Channel } from '../lines.ts';
-import { approvalCode } from '../outbound/approval-text.ts';
+import { decisionByText, decisionText, noSuchApproval } from '../outbound/approval-text.ts';
 import { postKey } from '../outbound/poster.ts';
 import { callerIn, nothing } from './speaker.ts';
 import { type Turn, TurnsStore } from './turns.store.ts';
-
-const decisionText = /^\/(approve|deny)(?:\s+#(\w+))?(?:\s+(.*))?$/is;
 
 /** Decides approvals from a chat. Everyone there sees the buttons, so each press is checked. */
 @Injectable()
@@ -59,23 +57,14 @@ export class Decisions {
     session_id: string,
     text: string,
   ): Promise<string | undefined> {
-    const [, verb, code, rest = ''] = decisionText.exec(text) ?? [];
-    if (!verb) return undefined;
-    const denies = verb.toLowerCase() === 'deny';
-    if (!denies && !/^(session)?$/i.test(rest)) return 'Write `/approve`, or `/approve #CODE session`.';
-
+    if (!decisionText.test(text)) return undefined;
     const query = { status: 'pending', session_id, limit: 100 } as const;
     const { data } = await this.bus.call(listApprovals, { ...nothing, caller, query });
-    const [approval, ...others] = data.filter(({ id }) => !code || approvalCode(id) === code.toLowerCase());
-    const asked = approval && (await this.askedIn(channel, approval.id));
-    if (!approval || !asked) return 'No such approval is waiting here.';
-    if (others.length > 0)
-      return `Several approvals are waiting. Name one: ${data.map(({ id }) => `\`/${verb} #${approvalCode(id)}\``).join(', ')}.`;
-
-    const body: ApprovalDecision = denies
-      ? { decision: 'deny', reason: rest.slice(0, 2000).toWellFormed() || undefined }
-      : { decision: rest ? 'allow_session' : 'allow' };
-    await this.decide(channel, asked, caller.user ?? undefined, approval.id, body);
-    return denies ? 'Denied.' : 'Allowed.';
+    const decision = decisionByText(text, data);
+    if (typeof decision !== 'object') return decision;
+    const asked = await this.askedIn(channel, decision.id);
+    if (!asked) return noSuchApproval;
+    await this.decide(channel, asked, caller.user ?? undefined, decision.id, decision.body);
+    return decision.body.decision === 'deny' ? 'Denied.' : 'Allowed.';
   }
 }

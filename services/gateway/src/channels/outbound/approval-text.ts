@@ -1,4 +1,4 @@
-import { type Approval, type EventData, truncate } from '@tenon/contracts';
+import { type Approval, type ApprovalDecision, type EventData, truncate } from '@tenon/contracts';
 import type { Choice } from '../line.ts';
 
 type Question = EventData<'approval.requested'>;
@@ -48,4 +48,35 @@ export function describeStatus(
   if (status !== 'pending') return `**${outcomes[status]}**`;
   const code = approvalCode(approval_id);
   return `${requires_admin ? 'An approver must reply' : 'Reply'} \`/approve #${code}\` or \`/deny #${code}\`.`;
+}
+
+/** For a client that has no buttons. */
+export function describeApprovals(approvals: Approval[]): string {
+  return approvals
+    .map((approval) => ({ ...approval, approval_id: approval.id }))
+    .flatMap((question) => [describeCall(question), describeStatus(question, 'pending')])
+    .join('\n\n');
+}
+
+export const decisionText: RegExp = /^\/(approve|deny)(?:\s+#(\w+))?(?:\s+(.*))?$/is;
+
+export const noSuchApproval = 'No such approval is waiting here.';
+
+/** Reads `/approve [#CODE] [session]` and `/deny [#CODE] [reason]`. A string says what is wrong with one. */
+export function decisionByText(
+  text: string,
+  pending: Approval[],
+): { id: string; body: ApprovalDecision } | string | undefined {
+  const [, verb, code, rest = ''] = decisionText.exec(text) ?? [];
+  if (!verb) return undefined;
+  const denies = verb.toLowerCase() === 'deny';
+  if (!denies && !/^(session)?$/i.test(rest)) return 'Write `/approve`, or `/approve #CODE session`.';
+  const [approval, another] = pending.filter(({ id }) => !code || approvalCode(id) === code.toLowerCase());
+  if (!approval) return noSuchApproval;
+  if (another)
+    return `Several approvals are waiting. Name one: ${pending.map(({ id }) => `\`/${verb} #${approvalCode(id)}\``).join(', ')}.`;
+  const body: ApprovalDecision = denies
+    ? { decision: 'deny', reason: truncate(rest, 2000) || undefined }
+    : { decision: rest ? 'allow_session' : 'allow' };
+  return { id: approval.id, body };
 }

@@ -20,14 +20,23 @@ export class Connections {
 
   /**
    * Makes a socket the target `connection:<id>`, and one of its user's. `send` resolves once the frame is
-   * written. Returns what ends this.
+   * written. Returns what ends this. A socket may also name its conversation. Any client can choose any name, so
+   * the tenant's deliveries to one go only to the sockets of its backends.
    */
-  attach(caller: Caller, id: string, send: (delivery: ChatDelivery) => Promise<void>): () => void {
+  attach(
+    caller: Caller,
+    id: string,
+    send: (delivery: ChatDelivery) => Promise<void>,
+    conversation?: string,
+  ): () => void {
     const owner = ownerOf(caller);
-    const targets = [`connection:${id}`, ...(caller.user === null ? [] : [owner])];
+    const isBackend = caller.role === 'service' || caller.role === 'admin';
+    const named = conversation === undefined ? [] : [`conversation:${conversation}`];
+    const targets = [`connection:${id}`, ...(caller.user === null ? [] : [owner]), ...named];
     const ends = targets.map((target) =>
       this.bus.subscribe(offers(caller.tenant, target), ({ delivery, receipt }) => {
-        if (delivery.from !== 'tenant' && delivery.from !== owner) return;
+        const takesTenants = isBackend || !named.includes(target);
+        if (delivery.from !== owner && !(delivery.from === 'tenant' && takesTenants)) return;
         send(delivery).then(
           () => this.bus.publish(receipts(receipt), null),
           // Without a receipt, the outbox tries again.

@@ -1,0 +1,2 @@
+export * from './agent-protocols.ts';
+export * from './pomeloclaw.ts';
