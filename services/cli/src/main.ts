@@ -17,8 +17,15 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+/** A host starts its agent as `tenon --sdk-url URL`, with no command. */
+function withImpliedCommand(args: string[]): string[] {
+  const has = (option: string): boolean => args.some((arg) => arg.split('=')[0] === option);
+  const implied = has('--sdk-url') ? 'run' : has('--telemetry-url') && 'chat';
+  return implied && program.parseOptions(args).operands.length === 0 ? [implied, ...args] : args;
+}
+
 try {
-  await program.parseAsync();
+  await program.parseAsync(withImpliedCommand(process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode && exitCode.usage);
   const { TenonError } = await import('@tenon/contracts');

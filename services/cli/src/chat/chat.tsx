@@ -10,6 +10,7 @@ import {
 import { render } from 'ink';
 import { connect } from '../client/connect.ts';
 import { tell } from '../client/output.ts';
+import { Tap, Telemetry } from '../stream-json/telemetry.ts';
 import { Conversation } from './conversation.ts';
 import { Screen } from './screen.tsx';
 import { type Language, wordsIn } from './words.ts';
@@ -19,6 +20,7 @@ export interface ChatOptions {
   model?: string;
   resume?: string | true;
   lang?: Language;
+  telemetryUrl?: string;
 }
 
 export async function chat(options: ChatOptions): Promise<void> {
@@ -29,7 +31,9 @@ export async function chat(options: ChatOptions): Promise<void> {
     );
   const client = await connect();
   const words = wordsIn(options.lang);
-  const conversation = new Conversation(client, await openSession(client, options), words);
+  await using tap = options.telemetryUrl ? new Tap(options.telemetryUrl) : undefined;
+  const telemetry = new Telemetry(tap ? [tap.send] : []);
+  const conversation = new Conversation(client, await openSession(client, options), words, telemetry);
   await render(<Screen conversation={conversation} />, {
     exitOnCtrlC: false,
     interactive: true,

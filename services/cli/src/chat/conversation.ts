@@ -18,6 +18,7 @@ import {
 } from '@tenon/contracts';
 import { editedInput } from '../client/approver.ts';
 import { upload, withFiles } from '../client/upload.ts';
+import { Telemetry } from '../stream-json/telemetry.ts';
 import { type Entry, idle, type Request, type Transcript, withEntries, withEvent } from './transcript.ts';
 import type { Words } from './words.ts';
 
@@ -42,6 +43,7 @@ export class Conversation {
     private readonly client: TenonClient,
     session: Session,
     readonly words: Words,
+    private readonly telemetry: Telemetry = new Telemetry([]),
   ) {
     const own = [
       { name: 'attach', usage: 'path', description: words.attach, choices: [] },
@@ -107,7 +109,9 @@ export class Conversation {
       this.attachments.push(file);
       return this.say({ type: 'notice', text: `${this.words.attached} ${file.name}` });
     }
-    const { text, session } = await this.client.call(runCommand, { params: { id }, body: { command: line } });
+    const { text, session } = await this.telemetry.during(id, 'command', name, () =>
+      this.client.call(runCommand, { params: { id }, body: { command: line } }),
+    );
     const own = name === 'help' ? [`/attach path: ${this.words.attach}`, `/exit: ${this.words.exit}`] : [];
     this.say({ type: 'notice', text: [text, ...own].join('\n') });
     if (session.id !== id) return this.follow(session);
@@ -140,7 +144,9 @@ export class Conversation {
     void this.attempt(async () => {
       for await (const event of this.client.follow(session.id, after, signal)) {
         this.change(withEvent(this.state, event, this.words));
-        if (endsRun(event) && (event.seq ?? 0) > session.last_seq) this.refresh();
+        if ((event.seq ?? 0) <= session.last_seq) continue;
+        this.telemetry.follow(event);
+        if (endsRun(event)) this.refresh();
       }
     }, signal);
   }

@@ -1,7 +1,17 @@
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { cancelRun, createSession, getRun, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
+import type { TenonClient } from '@tenon/client';
+import {
+  type AgentWork,
+  cancelRun,
+  createSession,
+  getRun,
+  type SessionEvent,
+  TenonError,
+  truncate,
+} from '@tenon/contracts';
 import { globalOptions } from '../program.ts';
+import type { Telemetry } from '../stream-json/telemetry.ts';
 import { Approver } from './approver.ts';
 import { connect } from './connect.ts';
 import { print } from './output.ts';
@@ -16,15 +26,10 @@ export interface RunOptions {
 }
 
 /** The answer goes to stdout, and all else to stderr. */
-export async function run(message: string, options: RunOptions): Promise<void> {
-  const input = [message, await readPiped(message === '')].filter(Boolean).join('\n\n');
-  if (input.trim() === '')
-    throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
+export async function run(message: string, options: RunOptions, telemetry: Telemetry): Promise<void> {
+  const input = await readMessage(message, options);
   const client = await connect();
-  const files = await Promise.all((options.file ?? []).map((path) => upload(path)));
-  const session =
-    options.session ??
-    (await client.call(createSession, { body: { agent: options.agent, model: options.model } })).id;
+  const session = await sessionFor(client, options);
 
   const answer = globalOptions().json ? undefined : new AnswerPrinter();
   const approver = new Approver(client);
@@ -33,15 +38,31 @@ export async function run(message: string, options: RunOptions): Promise<void> {
     const cancelled = runId ? client.call(cancelRun, { params: { id: runId } }) : Promise.resolve();
     void cancelled.finally(() => process.exit(130));
   });
-  for await (const event of client.run(session, { input: withFiles(input, files) })) {
+  for await (const event of client.run(session, { input })) {
     runId = event.run_id;
     answer?.show(event);
+    telemetry.follow(event);
     await approver.follow(event);
     if (event.type === 'run.failed')
       throw TenonError.from({ ...event.data.error, message: printable(event.data.error.message) });
     if (event.type === 'run.cancelled') process.exitCode = 130;
   }
   if (!answer) print(await client.call(getRun, { params: { id: runId ?? '' } }));
+}
+
+/** The message with what was piped in, and with its files, which are uploaded. */
+export async function readMessage(message: string, { file = [] }: RunOptions): Promise<AgentWork['input']> {
+  const input = [message, await readPiped(message === '')].filter(Boolean).join('\n\n');
+  if (input.trim() === '')
+    throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
+  return withFiles(input, await Promise.all(file.map((path) => upload(path))));
+}
+
+export async function sessionFor(
+  client: TenonClient,
+  { session, agent, model }: RunOptions,
+): Promise<string> {
+  return session ?? (await client.call(createSession, { body: { agent, model } })).id;
 }
 
 /** With a message given, a socket is left alone: a parent program may hold one open and never write to it. */

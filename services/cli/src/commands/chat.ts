@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ChatOptions } from '../chat/chat.tsx';
 import { languages } from '../chat/words.ts';
+import { tapOption } from '../stream-json/telemetry.ts';
 
 export function define(command: Command): void {
   command
@@ -10,6 +11,7 @@ export function define(command: Command): void {
     .addOption(
       new Option('--lang <language>', 'of the interface; by default that of the locale').choices(languages),
     )
+    .addOption(tapOption)
     .action(async (options: ChatOptions) => {
       // React reads this as it loads. Its development build is slower, and keeps a record of every render.
       process.env.NODE_ENV = 'production';
