@@ -10,6 +10,7 @@ import { RunInput } from './messages.ts';
 import { Usage } from './models.ts';
 import { type Job, procedure, type Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
+import type { TaskOrder } from './tasks/worker.ts';
 
 export const WaitReason = z.object({ type: z.string(), id: z.string() });
 export type WaitReason = z.infer<typeof WaitReason>;
@@ -154,6 +155,8 @@ export interface RunOptions {
   /** Set for a run that `delegate` started. */
   parent?: Lineage;
   frame?: FrameRequest;
+  /** Set for the runs of a coding task. */
+  task?: TaskOrder;
 }
 
 export interface RunRequest {

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { hooks, subscriptions, workflows } from '@tenon/contracts';
+import { hooks, projects, subscriptions, workflows } from '@tenon/contracts';
 import { Egress } from '@tenon/egress';
 import { Jobs } from '@tenon/jobs';
 import { OutboxStore } from '@tenon/outbox';
@@ -19,6 +19,10 @@ import { Planner } from './schedules/planner.ts';
 import { SchedulesController } from './schedules/schedules.controller.ts';
 import { SchedulesService } from './schedules/schedules.service.ts';
 import { SchedulesStore } from './schedules/schedules.store.ts';
+import { Artifacts } from './tasks/artifacts.ts';
+import { TaskDriver } from './tasks/task-driver.ts';
+import { TasksController } from './tasks/tasks.controller.ts';
+import { TasksService } from './tasks/tasks.service.ts';
 import { WorkflowDriver } from './workflows/workflow-driver.ts';
 import { WorkflowRuns } from './workflows/workflow-runs.ts';
 import { WorkflowsController } from './workflows/workflows.controller.ts';
@@ -30,14 +34,17 @@ import { WorkflowsController } from './workflows/workflows.controller.ts';
     DeliveriesController,
     HooksController,
     SchedulesController,
+    TasksController,
     WorkflowsController,
     documentController(hooks, { put: false }),
+    documentController(projects),
     documentController(subscriptions),
     documentController(workflows, { put: false }),
   ],
   providers: [
     Agenda,
     AgendaStore,
+    Artifacts,
     Courier,
     Egress,
     HookReceiver,
@@ -50,6 +57,8 @@ import { WorkflowsController } from './workflows/workflows.controller.ts';
     RunFollower,
     SchedulesService,
     SchedulesStore,
+    TaskDriver,
+    TasksService,
     WorkflowDriver,
     WorkflowRuns,
   ],

@@ -10,6 +10,10 @@ import { IsolatedController } from './commands/isolated.controller.ts';
 import { TransferController } from './files/transfer.controller.ts';
 import { PatchesController } from './patches/patches.controller.ts';
 import { Patches } from './patches/patches.ts';
+import { ProjectShell } from './projects/project-shell.ts';
+import { ProjectsController } from './projects/projects.controller.ts';
+import { Setups } from './projects/setups.ts';
+import { Sources } from './projects/sources.ts';
 import { WebController } from './web/web.controller.ts';
 import { CandidatesController } from './workspaces/candidates.controller.ts';
 import { Quota } from './workspaces/quota.ts';
@@ -23,6 +27,7 @@ import { WorkspacesController } from './workspaces/workspaces.controller.ts';
     CandidatesController,
     IsolatedController,
     PatchesController,
+    ProjectsController,
     TransferController,
     WebController,
     WorkspacesController,
@@ -34,6 +39,9 @@ import { WorkspacesController } from './workspaces/workspaces.controller.ts';
     Checkpoints,
     Commands,
     Patches,
+    ProjectShell,
+    Setups,
+    Sources,
     Quota,
     Resources,
     Sandbox,

@@ -9,6 +9,7 @@ export const McpView = z.object({
   agent: Name.default('default').describe('Whose tools and permissions apply.'),
   server: Name.optional().describe('Offer only this upstream server, under its own names.'),
   workspace: Name.default('mcp').describe('The caller’s named workspace that file tools work in.'),
+  project: Name.default('default').describe('Whose checks and limits coding tasks have.'),
   session: Id.optional().describe('Make every call in this session, instead of one session for each.'),
 });
 export type McpView = z.infer<typeof McpView>;

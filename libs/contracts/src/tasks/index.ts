@@ -1,1 +1,4 @@
-export type {};
+export * from './copies.ts';
+export * from './projects.ts';
+export * from './tasks.ts';
+export * from './worker.ts';

@@ -11,6 +11,8 @@ export const commands: Record<string, Entry> = {
   approval: ['see and decide what agents ask to do', () => import('./approval.ts')],
   memory: ['add to and search what agents remember', () => import('./memory.ts')],
   schedule: ['see, run and pause schedules', () => import('./schedule.ts')],
+  task: ['have a worker change a copy of a project, and get its patch', () => import('./task.ts')],
+  init: ['set this project up for coding tasks from an MCP client', () => import('./init.ts')],
   mcp: ['serve the tenant’s agents and tools to an MCP client on stdio', () => import('./mcp.ts')],
 
   apply: ['create or change documents from files', () => import('./apply.ts')],

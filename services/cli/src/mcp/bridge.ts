@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { type McpView, messageOf, postMcp } from '@tenon/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { connect } from '../client/connect.ts';
+import { ClientRoots, type RpcMessage } from './client-roots.ts';
+import { callLocally, isLocalTool } from './local-tasks.ts';
 
 const rpcError = { parse: -32_700, internal: -32_603 };
 
@@ -9,14 +11,20 @@ const rpcError = { parse: -32_700, internal: -32_603 };
 export async function bridge(view: Partial<McpView>): Promise<void> {
   const tenon = await connect();
   const headers = { accept: 'application/json, text/event-stream', 'x-tenon-client': randomUUID() };
+  const roots = new ClientRoots(write);
+  const local = { tenon, project: view.project, roots: () => roots.list() };
 
   async function forward(line: string): Promise<void> {
-    let message: { id?: unknown; method?: unknown } | null;
+    let message: RpcMessage | null;
     try {
       message = JSON.parse(line.trim()) as typeof message;
     } catch (error) {
       return writeError(null, rpcError.parse, messageOf(error));
     }
+    if (message && roots.take(message)) return;
+    const { name, arguments: given } = message?.params ?? {};
+    if (message?.method === 'tools/call' && !view.server && isLocalTool(name))
+      return write({ jsonrpc: '2.0', id: message.id, result: await callLocally(local, name, given) });
     try {
       let isAnswered = false;
       for await (const answer of messagesIn(

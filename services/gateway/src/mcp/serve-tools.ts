@@ -21,6 +21,7 @@ import {
 import { toFailure } from '@tenon/runtime';
 import { z } from 'zod';
 import type { Job, Settled, Visit } from './mcp-runs.ts';
+import { callTaskTool, taskToolList } from './serve-tasks.ts';
 import { asRpcError, collectorName, explain, publicUri, type Serving } from './serving.ts';
 
 const agentPrefix = 'agent__';
@@ -42,6 +43,8 @@ const collector: Tool = {
 export function serveTools(server: Server, serving: Serving): void {
   server.setRequestHandler(ListToolsRequestSchema, () => listTools(serving).catch(asRpcError));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { requestId, sendNotification }) => {
+    const ofTask = await callTaskTool(serving, params.name, params.arguments);
+    if (ofTask) return ofTask;
     const progressToken = params._meta?.progressToken;
     let progress = 0;
     const onProgress = (text: string): void => {
@@ -70,7 +73,9 @@ async function listTools({ visit: { caller, view }, bus }: Serving): Promise<{ t
     inputSchema: input_schema as Tool['inputSchema'],
     annotations: { readOnlyHint: read_only },
   }));
-  return { tools: [...agents, ...tools.filter(({ name }) => name !== collectorName), collector] };
+  const own = view.server ? [collector] : [...taskToolList, collector];
+  const others = tools.filter(({ name }) => !own.some((tool) => tool.name === name));
+  return { tools: [...agents, ...others, ...own] };
 }
 
 function call(

@@ -9,6 +9,7 @@ import {
   type WebhookDestination,
 } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
+import type { TaskWork } from '../tasks/task-state.ts';
 
 /** Whom a launch runs as. The key is kept so that its budget binds what it set going. */
 export type Actor = Pick<Caller, 'user' | 'key'>;
@@ -17,6 +18,7 @@ export type Work =
   | { type: 'agent'; agent: string; input: string }
   | ({ type: 'tool'; agent: string } & ToolWork)
   | { type: 'workflow'; name: string; input: Record<string, unknown> }
+  | TaskWork
   | { type: 'memory_archive' }
   | { type: 'nothing' };
 
@@ -46,7 +48,7 @@ export interface LaunchRow<Facts = Record<string, unknown>> extends Omit<
 > {
   tenant_id: string;
   owner: Owner;
-  kind: 'occurrence' | 'agent_task' | 'hook_task' | 'workflow_run' | 'step';
+  kind: 'occurrence' | 'agent_task' | 'hook_task' | 'workflow_run' | 'coding_task' | 'step';
   source: string;
   key: string;
   lane: string | null;

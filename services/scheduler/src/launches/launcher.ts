@@ -1,11 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import type { Failure } from '@tenon/contracts';
+import { type Failure, taskEndings } from '@tenon/contracts';
 import { log, repeat, toFailure } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Agenda } from '../agenda/agenda.ts';
 import { archiveMemories } from '../schedules/memory-archive.ts';
 import { SchedulesStore } from '../schedules/schedules.store.ts';
+import { TaskDriver } from '../tasks/task-driver.ts';
 import { WorkflowDriver } from '../workflows/workflow-driver.ts';
 import { type ClaimedLaunch, type Ending, isEnding, type Progress } from './launch.ts';
 import { LaunchesStore, type Release } from './launches.store.ts';
@@ -29,6 +30,7 @@ export class Launcher implements OnModuleInit {
     private readonly configs: ConfigsStore,
     private readonly runs: RunFollower,
     private readonly workflows: WorkflowDriver,
+    private readonly tasks: TaskDriver,
     private readonly bus: Bus,
   ) {}
 
@@ -48,8 +50,9 @@ export class Launcher implements OnModuleInit {
     });
     const releases = (await Promise.all(looks)).filter((release) => release !== undefined);
     if (releases.length > 0) await this.store.release(tenant, releases);
-    // What ends may free its lane or wake its parent, and a workflow adds steps.
-    return launches.length === batch || releases.length < launches.length || launches.some((l) => l.workflow);
+    // What ends may free its lane or wake its parent, and a workflow or a task adds steps.
+    const addsSteps = launches.some(({ workflow, kind }) => workflow || kind === 'coding_task');
+    return launches.length === batch || releases.length < launches.length || addsSteps;
   }
 
   /** For work that takes minutes: the turn goes on without it, and its lease is kept alive. */
@@ -80,6 +83,8 @@ export class Launcher implements OnModuleInit {
     const ending: Ending = timedOut ? { ...state, status: 'failed', error: pastDeadline } : state;
     if (launch.kind === 'occurrence') await this.schedules.endOccurrence(launch, ending, tellResult);
     else await this.store.end(launch, ending, tellResult);
+    if (launch.kind === 'coding_task')
+      this.bus.publish(taskEndings, { tenant: launch.tenant_id, id: launch.id });
     if (launch.plan.deliver) this.agenda.wake({ tenant: launch.tenant_id, kind: 'deliveries' });
     return undefined;
   }
@@ -101,6 +106,8 @@ export class Launcher implements OnModuleInit {
         return this.runs.advance(launch, work, stop);
       case 'workflow':
         return this.workflows.advance(launch, work, config, stop);
+      case 'task':
+        return this.tasks.advance(launch, work, stop);
       case 'memory_archive':
         return stop ? { status: 'cancelled' } : archiveMemories(this.bus, launch, config);
       case 'nothing':

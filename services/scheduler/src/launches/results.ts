@@ -9,7 +9,7 @@ const families = { occurrence: 'schedule', hook_task: 'hook', workflow_run: 'wor
 /** Tells a launch's `deliver` target, and the tenant's subscriptions, how it ended. */
 export async function tellResult(tx: Transaction, launch: LaunchRow): Promise<void> {
   const { kind, id, owner, plan, status, workflow } = launch;
-  if (kind === 'step' || (kind === 'occurrence' && status === 'skipped')) return;
+  if (kind === 'step' || kind === 'coding_task' || (kind === 'occurrence' && status === 'skipped')) return;
   if (kind === 'agent_task') {
     if (!plan.deliver) return;
     const body = callbackOf(launch);

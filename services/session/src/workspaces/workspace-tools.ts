@@ -7,6 +7,7 @@ import {
   type RevealedGrants,
   recoverTool,
   runTool,
+  type SandboxGrants,
   type ToolResult,
   type ToolSpec,
   type WorkspaceRef,
@@ -14,13 +15,14 @@ import {
   workspaceTools,
 } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
+import type { TenantConfig } from '@tenon/tenancy';
 import type { Feature, Setup } from '../loop/feature.ts';
 import type { RunContext } from '../loop/run.ts';
 import { defineTool, type Tool, type ToolCall } from '../loop/tool.ts';
 import { WorkspacesService } from './workspaces.service.ts';
 
 /** How long a call waits for its executor to come back. */
-const executorRestartMs = 120_000;
+export const executorRestartMs = 120_000;
 
 type Send = (workspace: WorkspaceRef, options: CallOptions) => Promise<ToolResult>;
 
@@ -91,18 +93,21 @@ export class WorkspaceTools implements Feature {
   }
 }
 
-/** A child's copy goes when its task ends, so there is nothing to rewind. */
+/** A child's or a worker's copy goes when its task ends, so there is nothing to rewind. */
 export function checkpointOf({ id, history, options }: RunContext): number | undefined {
-  return options.parent ? undefined : history.find((event) => event.run_id === id)?.seq;
+  return options.parent || options.task ? undefined : history.find((event) => event.run_id === id)?.seq;
 }
 
 function changesFiles(name: WorkspaceToolName): boolean {
   return workspaceTools[name].effect !== 'read' && name !== 'stop_background';
 }
 
-/** The tenant plane gets only the secrets that the agent's commands are granted. */
 function grantsOf({ agent, config }: RunContext): RevealedGrants {
-  const { sandbox } = config.reveal(agents, agent);
+  return withSecrets(config.reveal(agents, agent).sandbox, config);
+}
+
+/** The tenant plane gets only the secrets that a command is granted. */
+export function withSecrets(sandbox: SandboxGrants, config: TenantConfig): RevealedGrants {
   const granted = [...Object.values(sandbox.env), ...Object.values(sandbox.files)];
   return {
     ...sandbox,

@@ -1,0 +1,84 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { limits, TenonError } from '@tenon/contracts';
+import { createSync } from 'tar';
+
+const mostBytes = 512 * 2 ** 20;
+
+const withheldFolders = new Set([
+  '.git',
+  '.tenon',
+  'node_modules',
+  '.ssh',
+  '.aws',
+  '.azure',
+  '.gnupg',
+  '.kube',
+]);
+const withheldFiles =
+  /^(\.env.*|.*\.(env|pem|key|p12|pfx|jks|keystore|ppk|tfstate)|id_(rsa|dsa|ecdsa|ed25519).*|\.(npmrc|pypirc|netrc|pgpass|git-credentials))$/i;
+
+/** By name alone, and whether or not git tracks it. */
+export function isWithheld(path: string): boolean {
+  const names = path.split('/');
+  return names.some((name) => withheldFolders.has(name)) || withheldFiles.test(names.at(-1) ?? '');
+}
+
+function git(cwd: string, ...args: string[]): string {
+  return execFileSync('git', args, { cwd, encoding: 'utf8', maxBuffer: Infinity, stdio: 'pipe' });
+}
+
+/** Where a folder lies in its repository: '' at the top, and undefined if it is in none. */
+export function prefixOf(folder: string): string | undefined {
+  try {
+    return git(folder, 'rev-parse', '--show-prefix').replace(/\n$/, '');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return undefined;
+    throw new TenonError('invalid_request', 'git is not installed. It tells which files are ignored.');
+  }
+}
+
+/** What git tracks or would add, with submodules. Outside a repository, an empty one reads the .gitignore files. */
+function listFiles(root: string): string[] {
+  const empty = prefixOf(root) === undefined ? mkdtempSync(join(tmpdir(), 'tenon-')) : undefined;
+  try {
+    if (empty) git(empty, 'init', '--quiet', '--bare');
+    const where = empty ? ['--git-dir', empty, '--work-tree', '.'] : [];
+    const listed = git(root, ...where, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+    return [...new Set(listed.split('\0').filter((path) => path !== '' && !isWithheld(path)))].flatMap(
+      (path) =>
+        existsSync(join(root, path, '.git'))
+          ? listFiles(join(root, path)).map((inner) => join(path, inner))
+          : path,
+    );
+  } finally {
+    if (empty) rmSync(empty, { recursive: true });
+  }
+}
+
+/** A tar.gz of the project as it is on disk, committed or not. A link goes as a link, and is never followed. */
+export function packProject(root: string): Blob {
+  let bytes = 0;
+  const files = listFiles(root).filter((path) => {
+    const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+    bytes += stats?.size ?? 0;
+    return stats?.isFile() || stats?.isSymbolicLink();
+  });
+  const tooLarge = new TenonError(
+    'too_large',
+    `${root} is more than 20 MiB when packed. Have git ignore what is large, choose a folder of it, or give a git URL as the source.`,
+  );
+  if (bytes > mostBytes) throw tooLarge;
+  if (files.length === 0)
+    throw new TenonError('invalid_request', `${root} has no files that may be uploaded.`);
+  const paths = files.map((path) => `./${path}`);
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let packed = 0;
+  for (const chunk of createSync({ cwd: root, gzip: true, portable: true, strict: true }, paths)) {
+    if ((packed += chunk.length) > limits.uploadBytes) throw tooLarge;
+    chunks.push(new Uint8Array(chunk));
+  }
+  return new Blob(chunks);
+}
