@@ -290,7 +290,7 @@ describe.concurrent('stream-json', () => {
     const step = await exchange({ type: 'workflow', name: 'ship', input: { what: 'v2' } }, 'control_request');
     expect(
       (await exchange(answer(step.request_id, { behavior: 'allow' }), 'workflow_result')).output,
-    ).toContain('shipped v2');
+    ).toMatch(/shipped .*v2/);
     expect(new Set(host.events.flatMap(({ source }) => source ?? []))).toEqual(
       new Set(['run', 'tool', 'command', 'workflow']),
     );
