@@ -16,7 +16,7 @@ const variablesOf = (pod) =>
 const naming = (objects, text) =>
   podsOf(objects)
     .filter((pod) => JSON.stringify(pod).includes(text))
-    .map(componentOf)
+    .map((pod): string => componentOf(pod))
     .toSorted();
 
 test.each(['tenon', 'tenon-tenant'])(

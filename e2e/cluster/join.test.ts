@@ -92,7 +92,7 @@ describe.concurrent('joining', () => {
       [own, { tenant: 7 }, 400],
       [own, 'not json', 400],
     ])
-      expect((await askToJoin(token, body)).status, `${token} ${JSON.stringify(body)}`).toBe(status);
+      expect((await askToJoin(token, body)).status, JSON.stringify([token, body])).toBe(status);
     expect((await new Api(tenon.url, own).request('POST', '/internal/join', { tenant: code })).status).toBe(
       404,
     );

@@ -13,6 +13,7 @@ const reuse = given.includes('--reuse');
 const keep = reuse || given.includes('--keep');
 const { TEST_CLUSTER: tool, KUBECONFIG } = process.env;
 
+const tags = { service: `localhost/tenon:${version}`, tools: `localhost/tenon-tools:${version}` };
 const vitest = [
   'node_modules/.bin/vitest',
   'run',
@@ -32,18 +33,16 @@ async function inOwnCluster(cluster: string): Promise<number> {
     if (!reuse) {
       step('installing the cluster’s programs', 'install');
       runQuietly(cluster, ['down']);
-      for (const [target, name] of Object.entries({ service: 'tenon', tools: 'tenon-tools' })) {
-        const options = ['--build-arg=BASE=localhost/node:24', `--build-arg=TARGET=${target}`];
-        step(
-          `building ${name}`,
-          'build',
-          `localhost/${name}:${version}`,
-          'docker/Dockerfile',
-          '.',
-          ...options,
-        );
-      }
+      // `up` has a time limit, in which it loads all that was ever built. On a busy machine our images take longer,
+      // so those of the last run are emptied, and the new ones go into the running cluster.
+      const here = 'e2e/cluster/installed';
+      for (const tag of Object.values(tags))
+        runQuietly(cluster, ['build', tag, `${here}/placeholder.Dockerfile`, here]);
       step('starting the cluster', 'up');
+      for (const [target, tag] of Object.entries(tags)) {
+        const options = ['--build-arg=BASE=localhost/node:24', `--build-arg=TARGET=${target}`];
+        step(`building ${tag}`, 'build', tag, 'docker/Dockerfile', '.', ...options);
+      }
     }
     return await runAttached(cluster, ['exec', ...vitest], { env });
   } finally {
