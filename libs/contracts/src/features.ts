@@ -10,6 +10,7 @@ import {
   NotifyOptions,
   VerbatimCompactionOptions,
 } from './judge/context.ts';
+import { LessonsOptions } from './judge/lessons.ts';
 import { ConstraintsOptions, GuardOptions, InjectionOptions, JudgedApprovalOptions } from './judge/safety.ts';
 import {
   ChildRoutingOptions,
@@ -53,6 +54,7 @@ const catalogue = {
   output_rules: feature(OutputRulesOptions, false),
   judge_items: feature(JudgeItemsOptions, true),
   locate: feature(LocateOptions, true),
+  lessons: feature(LessonsOptions, true),
 };
 
 type Catalogue = typeof catalogue;

@@ -27,6 +27,8 @@ export class TenantConfig {
   readonly guidanceVersion: number;
   /** False until something other than past conversation is kept in memory. */
   readonly keepsMemories: boolean;
+  /** False until the first lesson. */
+  readonly keepsLessons: boolean;
   readonly tenant: TenantSpec;
   readonly settings: Settings;
   readonly plane: Plane;
@@ -47,6 +49,7 @@ export class TenantConfig {
     this.version = row.config_version;
     this.guidanceVersion = row.guidance_version;
     this.keepsMemories = row.keeps_memories;
+    this.keepsLessons = row.keeps_lessons;
     this.tenant = TenantSpec.parse(row.spec);
     this.plane = this.tenant.namespace ? `t.${row.id}` : mayUsePool ? 'pool' : 'none';
     this.settings = this.all(settingsKind).get(settingsName) ?? Settings.parse({});

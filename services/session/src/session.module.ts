@@ -15,6 +15,7 @@ import { filesPart } from './files/files.part.ts';
 import { functionsPart } from './functions/functions.part.ts';
 import { lateThriftPart, thriftPart } from './judge/context/thrift.part.ts';
 import { judgePart } from './judge/judge.part.ts';
+import { lessonsPart } from './judge/lessons/lessons.part.ts';
 import { steeringPart } from './judge/steering/steering.part.ts';
 import { mcpPart } from './mcp/mcp.part.ts';
 import { memoryPart } from './memory/memory.part.ts';
@@ -68,6 +69,7 @@ const parts = [
   webPart,
   mcpPart,
   memoryPart,
+  lessonsPart,
   schedulesPart,
   delegationPart,
   steeringPart,

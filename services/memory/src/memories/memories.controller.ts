@@ -6,7 +6,6 @@ import {
   getMemory,
   type InputOf,
   listMemories,
-  ownerOf,
   type Reply,
   saveMemory,
   updateMemory,
@@ -16,7 +15,7 @@ import { entityKey } from '../graph/distillation.ts';
 import { MemoriesService } from './memories.service.ts';
 import { MemoriesStore } from './memories.store.ts';
 import { toMemory } from './memory-row.ts';
-import { ownerAt, readableBy } from './scopes.ts';
+import { listedFor } from './scopes.ts';
 
 @Controller()
 export class MemoriesController {
@@ -36,14 +35,9 @@ export class MemoriesController {
     return this.service.save(request);
   }
 
-  /** The tenant itself has two scopes of its own: the team's, and what came from its sessions. */
   @Handle(listMemories)
   async list({ caller, query }: InputOf<typeof listMemories>): Reply<typeof listMemories> {
-    const config = await this.configs.latest(caller.tenant);
-    const scope =
-      query.scope || query.group
-        ? readableBy(caller, config, { ...query, scope: query.scope ?? 'group' })
-        : { tenant: caller.tenant, owners: [...new Set([ownerOf(caller), ownerAt(caller, {})])] };
+    const scope = listedFor(caller, await this.configs.latest(caller.tenant), query);
     return this.store.list(scope, { ...query, entity: query.entity && entityKey(query.entity) });
   }
 

@@ -42,6 +42,13 @@ export function readableBy(caller: Caller, config: TenantConfig, place: MemoryPl
   return place.scope || !withTeam ? { tenant, owners: [owner] } : readableInSession(owner, config);
 }
 
+/** The one scope that a list shows. The tenant itself has two of its own: the team's, and what came from its sessions. */
+export function listedFor(caller: Caller, config: TenantConfig, place: MemoryPlace): Scope {
+  return place.scope || place.group
+    ? readableBy(caller, config, { ...place, scope: place.scope ?? 'group' })
+    : { tenant: caller.tenant, owners: [...new Set([ownerOf(caller), ownerAt(caller, {})])] };
+}
+
 /** Whose budget and usage the model calls of background work count against. */
 export function callerFor(tenant: string, owner: Owner): Caller {
   return { tenant, role: 'service', user: describeOwner(owner).user, groups: [], key: null };
