@@ -291,4 +291,25 @@ describe.concurrent('other clients', () => {
       .git('apply', 'fix.patch');
     expect(project.passes).toBe(true);
   });
+
+  test('tenon run sends a goal, constraints and acceptance items', async () => {
+    const { api } = await tenon.tenant({ script: () => ({ status: 400 }) });
+    const session = await api.session();
+    const frame = [
+      '--goal',
+      'It adds.',
+      '--constraint',
+      'No new files.',
+      '--accept',
+      'One',
+      '--accept',
+      'Two',
+    ];
+    await run(api, new Project(), 'run', 'Go.', '--session', session, ...frame);
+    expect(await api.get(`/v1/sessions/${session}/frame`)).toMatchObject({
+      goal: 'It adds.',
+      constraints: ['No new files.'],
+      items: [{ text: 'One' }, { text: 'Two' }],
+    });
+  });
 });

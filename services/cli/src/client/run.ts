@@ -23,6 +23,9 @@ export interface RunOptions {
   model?: string;
   session?: string;
   file?: string[];
+  goal?: string;
+  constraint?: string[];
+  accept?: string[];
 }
 
 /** The answer goes to stdout, and all else to stderr. */
@@ -38,7 +41,8 @@ export async function run(message: string, options: RunOptions, telemetry: Telem
     const cancelled = runId ? client.call(cancelRun, { params: { id: runId } }) : Promise.resolve();
     void cancelled.finally(() => process.exit(130));
   });
-  for await (const event of client.run(session, { input })) {
+  const { goal, constraint: constraints, accept: acceptance } = options;
+  for await (const event of client.run(session, { input, goal, constraints, acceptance })) {
     runId = event.run_id;
     answer?.show(event);
     telemetry.follow(event);

@@ -16,6 +16,9 @@ export function define(command: Command): void {
     .option('--model <model>', 'use this model instead of the agent’s')
     .option('--session <id>', 'continue a session')
     .option('-f, --file <path>', 'send a file or an image along; may be repeated', collect)
+    .option('--goal <text>', 'go on until a checker finds this met')
+    .option('--constraint <text>', 'a hard rule; may be repeated', collect)
+    .option('--accept <text>', 'an item that the agent must tick; may be repeated', collect)
     .addOption(new Option('--output-format <format>', 'stream-json prints a frame a line').choices(formats))
     .addOption(new Option('--input-format <format>', 'stream-json reads frames from stdin').choices(formats))
     .option('--include-partial-messages', 'stream-json: also send each piece of an answer')
@@ -34,6 +37,8 @@ export function define(command: Command): void {
           'invalid_request',
           'These options need --output-format stream-json, or --sdk-url.',
         );
+      if (isStream && (options.goal || options.constraint || options.accept))
+        throw new TenonError('invalid_request', 'stream-json takes no --goal, --constraint or --accept.');
       await using tap = telemetryUrl ? new Tap(telemetryUrl) : undefined;
       const taps = tap ? [tap.send] : [];
       const message = words.join(' ');

@@ -2,10 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { limits, TenonError } from '@tenon/contracts';
 import { createSync } from 'tar';
 
-const mostBytes = 512 * 2 ** 20;
+const mostBytes = 200 * 2 ** 20;
 
 const withheldFolders = new Set([
   '.git',
@@ -68,17 +69,16 @@ export function packProject(root: string): Blob {
   });
   const tooLarge = new TenonError(
     'too_large',
-    `${root} is more than 20 MiB when packed. Have git ignore what is large, choose a folder of it, or give a git URL as the source.`,
+    `${root} is more than 200 MiB, or 20 MiB when packed. Have git ignore what is large, choose a folder of it, or give a git URL as the source.`,
   );
   if (bytes > mostBytes) throw tooLarge;
   if (files.length === 0)
     throw new TenonError('invalid_request', `${root} has no files that may be uploaded.`);
+  // tar would read a name that begins with @ as an archive to include.
   const paths = files.map((path) => `./${path}`);
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  let packed = 0;
-  for (const chunk of createSync({ cwd: root, gzip: true, portable: true, strict: true }, paths)) {
-    if ((packed += chunk.length) > limits.uploadBytes) throw tooLarge;
-    chunks.push(new Uint8Array(chunk));
-  }
-  return new Blob(chunks);
+  // In one piece: tar's own gzip takes twice as long over many small files.
+  const plain = Buffer.concat([...createSync({ cwd: root, portable: true, strict: true }, paths)]);
+  const archive = gzipSync(plain, { level: 3 });
+  if (archive.length > limits.uploadBytes) throw tooLarge;
+  return new Blob([archive]);
 }
