@@ -3,9 +3,30 @@ import type { ReactNode } from 'react';
 import { useSayValue } from '../text/say.ts';
 
 const colours = {
-  teal: ['active', 'allowed', 'completed', 'connected', 'delivered', 'low', 'ok', 'ready', 'up'],
+  teal: [
+    'active',
+    'allowed',
+    'completed',
+    'connected',
+    'delivered',
+    'low',
+    'ok',
+    'ready',
+    'ready_for_review',
+    'up',
+  ],
   blue: ['connecting', 'queued', 'running'],
-  orange: ['medium', 'missed', 'needs_authorization', 'overdue', 'paused', 'pending', 'unknown', 'waiting'],
+  orange: [
+    'medium',
+    'missed',
+    'needs_authorization',
+    'needs_primary',
+    'overdue',
+    'paused',
+    'pending',
+    'unknown',
+    'waiting',
+  ],
   red: ['denied', 'down', 'error', 'failed', 'high', 'lost', 'suspended'],
 };
 
