@@ -185,7 +185,7 @@ async function listen() {
   const events = [];
   const connected = new Promise((resolve) => {
     server.once('connection', (socket) => {
-      socket.on('message', (line) => events.push(JSON.parse(String(line))));
+      socket.on('message', (line: Buffer) => events.push(JSON.parse(line.toString())));
       server.close();
       resolve(socket);
     });
