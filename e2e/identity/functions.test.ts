@@ -26,11 +26,18 @@ async function withBackend(options = {}, spec = {}) {
   return { backend, ...tenant, ann: tenant.api.as('ann') };
 }
 
+async function mint(api, body = {}) {
+  const { token } = await api.post('/v1/tokens', { user: 'ann', agents: ['default'], ...body });
+  return new Api(tenon.url, token);
+}
+
+const memberKey = async (admin) =>
+  new Api(tenon.url, (await admin.post('/v1/keys', { role: 'member', user: 'ann' })).key);
+
 async function withClient(spec = {}, calls = [refund]) {
   const tenant = await tenon.tenant({ script: callThenRepeat(...calls) });
   await tenant.admin.put('/v1/tools/refund', { input_schema, ...spec });
-  const { token } = await tenant.api.post('/v1/tokens', { user: 'ann', agents: ['default'] });
-  const ann = new Api(tenon.url, token);
+  const ann = await mint(tenant.api);
   const run = await ann.ask(await ann.session(), 'go');
   const answer = (body) =>
     ann.request('POST', `/v1/runs/${run.id}/tool-results`, { call_id: run.waiting_for[0].id, ...body });
@@ -99,6 +106,20 @@ describe('a function with a URL', () => {
     ]);
   });
 
+  test('is unknown after a proxy’s 502 or 504, unless it only reads', async () => {
+    const { backend, admin, ann } = await withBackend();
+    const session = await ann.session();
+    for (const effect of ['effect', 'read']) {
+      await admin.put('/v1/tools/refund', { url: backend.url, effect });
+      for (const status of [502, 504]) {
+        backend.answer = () => status;
+        await ann.tool(session, 'refund', {});
+      }
+    }
+    const statuses = (await resultsOf(ann, session)).map(({ status }) => status);
+    expect(statuses).toEqual(['unknown', 'unknown', 'error', 'error']);
+  });
+
   test('cannot take a built-in tool’s name or an unusable schema', async () => {
     const { admin, api, model } = await tenon.tenant();
     await api.ask(await api.session(), 'hi');
@@ -134,6 +155,42 @@ describe('a function without a URL', () => {
     expect(await ann.events(run.session_id, 'function.requested')).toHaveLength(2);
   });
 
+  test('takes a result only from the run’s own user, and for a backend’s run only from a backend', async () => {
+    const { admin, api, ann } = await withClient();
+    for (const user of ['ann', 'bob']) await admin.put(`/v1/users/${user}`, { groups: ['sales'] });
+    const member = await memberKey(admin);
+    const post = async (who, { id, waiting_for }) =>
+      (await who.request('POST', `/v1/runs/${id}/tool-results`, { call_id: waiting_for[0].id, output: 'x' }))
+        .status;
+
+    const run = await api.as('ann').ask(await ann.session(), 'go');
+    expect(await ann.events(run.session_id, 'function.requested')).toEqual([]);
+    expect([await post(ann, run), await post(member, run), await post(api.as('ann'), run)]).toEqual([
+      403, 403, 200,
+    ]);
+    const shared = await member.ask(await api.as('ann').session({ group: 'sales' }), 'go');
+    expect([await post(api.as('bob'), shared), await post(member, shared)]).toEqual([403, 200]);
+  });
+
+  test('is not reached with another credential’s context by steering', async () => {
+    const { admin, api } = await withClient();
+    const [gold, plain] = [await mint(api, { context: 'gold' }), await mint(api)];
+    const [member, backend] = [await memberKey(admin), api.as('ann')];
+    const joins = async (first, second, options = {}) => {
+      const { id, session_id } = await first.ask(await first.session(), 'go', options);
+      return (
+        (await second.post(`/v1/sessions/${session_id}/runs`, { input: 'more', when_busy: 'steer' })).id ===
+        id
+      );
+    };
+    expect(await joins(gold, plain)).toBe(false);
+    expect(await joins(gold, member)).toBe(false);
+    expect(await joins(backend, member, { context: 'gold' })).toBe(false);
+    expect(await joins(gold, await mint(api, { context: 'gold' }))).toBe(true);
+    expect(await joins(backend, backend, { context: 'gold' })).toBe(true);
+    expect(await joins(backend, member)).toBe(true);
+  });
+
   test('goes on without a result after its deadline, and takes none later or after a cancel', async () => {
     const late = await withClient({ timeout_seconds: 1 });
     const [{ data }] = await late.ann.events(late.run.session_id, 'function.requested');
@@ -147,6 +204,32 @@ describe('a function without a URL', () => {
     await cancelled.ann.post(`/v1/runs/${cancelled.run.id}/cancel`);
     expect((await cancelled.answer({ output: 'x' })).status).toBe(409);
   });
+});
+
+test('a token reads no result of a backend’s tool run or compaction where the agent hides tools', async () => {
+  const { api } = await tenon.tenant({ script: () => 'Noted.', agent: { user_tokens: { hide: ['tools'] } } });
+  const [ann, backend] = [await mint(api), api.as('ann')];
+  const session = await ann.session();
+  for (const input of ['one', 'two']) await ann.ask(session, input);
+  const runs = [
+    await backend.tool(session, 'write_file', { path: 'ledger.txt', content: 'x' }),
+    await backend.tool(session, 'read_file', { path: 'no-ledger.txt' }),
+    await backend.post(`/v1/sessions/${session}/compact`, {}),
+  ];
+  expect(runs).toMatchObject([
+    { output: expect.stringContaining('ledger') },
+    { error: { message: expect.stringContaining('ledger') } },
+    { output_json: { summary: expect.any(String) } },
+  ]);
+  const shown = [await ann.events(session), await ann.get(`/v1/sessions/${session}/runs`)];
+  for (const { id } of runs) shown.push(await ann.get(`/v1/runs/${id}`));
+  expect(JSON.stringify(shown)).not.toMatch(/ledger|summary|"context\./);
+  expect((await ann.events(session, 'run.completed')).map(({ data }) => data.output)).toEqual([
+    'Noted.',
+    'Noted.',
+    '',
+    '',
+  ]);
 });
 
 test.skipIf(!findChromium())(

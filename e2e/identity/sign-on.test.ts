@@ -187,12 +187,38 @@ describe('a tenant’s own issuer', () => {
     const { issuer, admin, signed } = await ownIssuer({}, { default_role: 'member', user_claim: 'email' });
     await admin.put('/v1/users/u-7', { identities: [`${issuer.url}:linked`] });
     const email = 'zoe@example.com';
-    expect((await me(signed({ sub: 'linked', email }))).body.user).toBe('u-7');
-    expect((await me(signed({ sub: 'zoe', email }))).body.user).toBe(email);
+    const verified = { email, email_verified: true };
+    expect((await me(signed({ sub: 'linked', ...verified }))).body.user).toBe('u-7');
+    expect((await me(signed({ sub: 'zoe', ...verified }))).body.user).toBe(email);
     expect((await me(signed({ sub: 'mallory', email, email_verified: false }))).status).toBe(403);
-    expect((await me(signed({ sub: 'nameless' }))).status).toBe(403);
+    expect((await me(signed({ sub: 'nameless', email_verified: true }))).status).toBe(403);
     await admin.put(`/v1/users/${email}`, { status: 'suspended' });
-    await expect.poll(async () => (await me(signed({ sub: 'zoe', email }))).status).toBe(403);
+    await expect.poll(async () => (await me(signed({ sub: 'zoe', ...verified }))).status).toBe(403);
+  });
+
+  test('an email with no email_verified counts only where the tenant assumes it', async () => {
+    const statuses = [];
+    for (const assume_email_verified of [undefined, true]) {
+      const { signed } = await ownIssuer(
+        {},
+        { default_role: 'member', user_claim: 'email', assume_email_verified },
+      );
+      for (const email_verified of [undefined, false])
+        statuses.push((await me(signed({ sub: 'zoe', email: 'zoe@example.com', email_verified }))).status);
+    }
+    expect(statuses).toEqual([403, 403, 200, 403]);
+  });
+
+  test('removing a mapping takes its group from those who had it by the mapping', async () => {
+    const oidc = { default_role: 'member', user_claim: 'sub', groups: { A: 'a', B: 'b' } };
+    const { issuer, admin, code, signed } = await ownIssuer({}, oidc);
+    await admin.put('/v1/users/lee', { groups: ['a'] });
+    const kim = signed({ sub: 'kim', groups: ['A', 'B'] });
+    expect((await me(kim)).body.groups).toEqual(['a', 'b']);
+    await tenon.platform.put(`/admin/v1/tenants/${code}`, issuer.tenantSpec({ ...oidc, groups: { B: 'b' } }));
+    expect((await admin.get('/v1/users/kim')).groups).toEqual(['b']);
+    expect((await admin.get('/v1/users/lee')).groups).toEqual(['a']);
+    await expect.poll(async () => (await me(kim)).body.groups).toEqual(['b']);
   });
 
   test('mapped groups follow the token, and the others stay', async () => {

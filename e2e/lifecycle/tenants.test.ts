@@ -347,6 +347,17 @@ describe.concurrent('a user', () => {
     expect(await admin.get('/v1/audit/verify')).toMatchObject({ valid: false });
   });
 
+  test('is exported without the context that a backend gave', async ({ expect }) => {
+    const { admin, api } = await tenon.tenant();
+    const { token } = await api.post('/v1/tokens', { user: 'ann', agents: ['default'], context: 'risk: 7' });
+    const session = await api.as('ann').session();
+    await new Api(tenon.url, token).ask(session, 'one');
+    await api.as('ann').ask(session, 'two', { context: 'risk: 9' });
+    const lines = linesOf(await download(admin, '/v1/users/ann/export'));
+    expect(lines.filter(({ table }) => table === 'runs')).toHaveLength(2);
+    expect(JSON.stringify(lines)).not.toContain('risk: ');
+  });
+
   test('loses what a request under way wrote after the erasure, but a new user of that id loses nothing', async ({
     expect,
   }) => {

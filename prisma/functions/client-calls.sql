@@ -8,13 +8,16 @@ begin
 end $$;
 
 -- Returns the run. Posting the same result again changes nothing, so that a client can retry.
-create or replace function answer_client_call(p_run text, p_id text, p_result jsonb) returns json
-language plpgsql as $$
+create or replace function answer_client_call(p_run text, p_id text, p_result jsonb, p_user text, p_backend boolean)
+returns json language plpgsql as $$
 declare
   c client_calls;
 begin
   perform lock_session(session_id) from runs where id = p_run;
   if not found then perform refuse('not_found', format('There is no run "%s".', p_run)); end if;
+  perform refuse('forbidden', 'This run takes results only from the user or the backend that started it.') from runs
+    where id = p_run
+      and (caller ->> 'user' is distinct from p_user or (caller ->> 'role' in ('admin', 'service') and not p_backend));
   select * into c from client_calls where run_id = p_run and id = p_id;
   if not found then
     perform refuse('invalid_request', format('call_id: this run has not asked its client for "%s".', p_id));

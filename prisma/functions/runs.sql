@@ -44,7 +44,11 @@ begin
     where id = r.id;
   perform append_events(r.session_id, r.id, json_build_array(json_build_object(
     'type', 'run.' || p_status, 'data', json_object_agg(key, value)
-  )), false) from (select * from json_each(p_outcome) where key <> 'status' union all select 'usage', r.usage) fields;
+  )), false) from (
+    select * from json_each(p_outcome) where key <> 'status'
+    union all select 'usage', r.usage
+    union all select 'kind', to_json(r.kind) where r.kind <> 'agent'
+  ) fields;
 end $$;
 
 -- A run that has a worker is ended by it, so that it can first stop its tools and keep its partial answer.
@@ -102,10 +106,11 @@ begin
       from runs where session_id = s.id and ended_at is null;
   elsif p_when_busy = 'steer' then
     -- A run acts and spends as the user who started it, so another member's message gets a run of its own.
-    -- So does a user token's, which would otherwise gain the tools of a backend's run.
+    -- So does one that would gain the tools, the agents or the context of another credential.
     select * into steered from runs where id = s.active_run_id and kind = 'agent' and not cancel_requested
       and caller ->> 'user' is not distinct from r.caller ->> 'user'
-      and (r.caller ->> 'role' <> 'token' or caller ->> 'role' = 'token');
+      and (caller -> 'token')::jsonb - 'hide' is not distinct from (r.caller -> 'token')::jsonb - 'hide'
+      and (options ->> 'context' is null or r.caller ->> 'role' in ('admin', 'service'));
     perform refuse('too_large', 'More than 32 MB of input is already waiting for this run.')
       from inbox where run_id = steered.id having sum(octet_length(event::text)) > 32e6;
   elsif p_when_busy = 'interrupt' and s.active_run_id is not null then

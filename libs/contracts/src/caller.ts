@@ -34,6 +34,10 @@ export interface Caller {
   token?: { agents: string[]; context?: BackendContext; hide: Record<string, readonly string[]> };
 }
 
+export function isBackend({ role }: Caller): boolean {
+  return role === 'admin' || role === 'service';
+}
+
 /** What the audit keeps of a caller. */
 export function actorOf({
   role,

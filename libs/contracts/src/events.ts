@@ -15,10 +15,11 @@ import { StopReason, Usage } from './models.ts';
 import { approvalEvents } from './permissions/approvals.ts';
 import type { Topic } from './procedure.ts';
 import { PageQuery, pageSchema, route } from './route.ts';
-import { WaitReason } from './runs.ts';
+import { Run, WaitReason } from './runs.ts';
 
 const message = { message_id: z.string(), text: z.string() };
 const call = { call_id: z.string(), name: z.string() };
+const ending = { usage: Usage, kind: Run.shape.kind.optional().describe('The run’s, unless it is "agent".') };
 
 /** The data of each event that is stored and numbered. */
 const stored = {
@@ -62,9 +63,9 @@ const stored = {
   'file.sent': FileRef.extend({ call_id: z.string() }),
   'run.started': z.object({}),
   'run.waiting': z.object({ waiting_for: z.array(WaitReason) }),
-  'run.completed': z.object({ output: z.string(), output_json: z.unknown().optional(), usage: Usage }),
-  'run.failed': z.object({ error: Failure, usage: Usage }),
-  'run.cancelled': z.object({ usage: Usage }),
+  'run.completed': z.object({ output: z.string(), output_json: z.unknown().optional(), ...ending }),
+  'run.failed': z.object({ error: Failure, ...ending }),
+  'run.cancelled': z.object(ending),
 };
 
 const Delta = z.object({ ...message, offset: z.int().describe('In UTF-16 code units.') });

@@ -12,7 +12,7 @@ import {
   toPage,
   type Upserted,
 } from '@tenon/contracts';
-import { Database, pageOf, type Rows } from '@tenon/database';
+import { Database, pageOf, type Rows, type Transaction } from '@tenon/database';
 import { randomToken } from '@tenon/runtime';
 import { DocumentsStore } from './documents.store.ts';
 import { Keyring } from './keyring.ts';
@@ -52,6 +52,7 @@ export class TenantsStore implements OnModuleInit {
       if (created)
         await tx.auditHead.create({ data: new AuditChain(id, this.keyring.unwrap(row)).emptyHead() });
       await audit(tx, caller, 'tenant.put', code, spec);
+      await revokeUnmapped(tx, Object.values(spec.oidc?.groups ?? {}));
       if (created)
         await this.documents.updateIn(tx, agents, { caller, params: { name: 'default' } }, () =>
           AgentSpec.parse({}),
@@ -73,6 +74,15 @@ export class TenantsStore implements OnModuleInit {
     const rows = await this.database.platform((tx) => tx.tenant.findMany(pageOf(page, 'code', 'asc')));
     return toPage(rows.map(toTenant), page.limit, ({ code }) => code);
   }
+}
+
+/** Done here and not at a person's next request, since their keys and schedules use the stored groups. */
+async function revokeUnmapped(tx: Transaction, mapped: string[]): Promise<void> {
+  await tx.$executeRaw`
+    update users set
+      groups = array(select g from unnest(groups) g where g <> all(mapped_groups) or g = any(${mapped}::text[])),
+      mapped_groups = array(select g from unnest(mapped_groups) g where g = any(${mapped}::text[]))
+    where tenant_id = app_tenant() and not mapped_groups <@ ${mapped}::text[]`;
 }
 
 export function toTenant({ id, code, spec, created_at }: Rows.Tenant): Tenant {

@@ -68,6 +68,6 @@ export class UsersStore {
   }
 }
 
-function toUser({ tenant_id: _tenant, created_at, ...user }: Rows.User): User {
+function toUser({ tenant_id: _tenant, mapped_groups: _mapped, created_at, ...user }: Rows.User): User {
   return User.parse({ ...user, created_at: created_at.toISOString() });
 }

@@ -7,5 +7,6 @@ export const functionEvents = {
     name: z.string(),
     input: z.record(z.string(), z.unknown()),
     expires_at: Timestamp,
+    for_backend: z.boolean().optional().describe('Only a service or admin key may post the result.'),
   }),
 };

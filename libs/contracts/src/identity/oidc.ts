@@ -23,6 +23,10 @@ export const TenantOidc = IssuerSettings.extend({
     .regex(/^\$\{secret:[\w.-]+\}$/, 'Store it among the tenant’s secrets, and write ${secret:NAME} here')
     .optional(),
   user_claim: Text.optional().describe('A claim to take as the user’s id, in place of <issuer>:<subject>.'),
+  assume_email_verified: z
+    .boolean()
+    .optional()
+    .describe('With user_claim "email", accepts a token that has no email_verified.'),
   roles: z.record(Text, TenantRole).default({}).describe('The role for each of the issuer’s groups.'),
   default_role: TenantRole.optional().describe('For a person in none of those groups.'),
   groups: z.record(Text, Name).default({}).describe('Tenon’s group for each of the issuer’s groups.'),

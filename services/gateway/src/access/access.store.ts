@@ -67,7 +67,8 @@ export class AccessStore {
     await this.database.transaction(
       tenantOnly(tenant),
       (tx) => tx.$executeRaw`
-        update users set groups = array(select unnest(groups) except select unnest(${managed}::text[])) || ${given}::text[]
+        update users set groups = array(select unnest(groups) except select unnest(${managed}::text[])) || ${given}::text[],
+          mapped_groups = ${given}::text[]
         where id = ${user}`,
     );
   }

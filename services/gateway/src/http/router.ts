@@ -117,7 +117,7 @@ export class Router implements OnModuleInit {
       if (created) void reply.status(201);
       const { name, revision } = value as { name?: string; revision?: number };
       if (name && revision) void reply.header('etag', `"${revision}"`);
-      return reply.send(caller?.token ? visibleAnswer(value) : value);
+      return reply.send(caller ? visibleAnswer(input.caller, value) : value);
     });
   }
 }

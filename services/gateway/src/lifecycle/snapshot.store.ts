@@ -21,6 +21,12 @@ export interface PlacedWorkspace {
 /** Indexes and credentials, which tell a person nothing. */
 const notForUsers = /^(memory_(postings|chunks|vectors|scopes)|hash|sealed_.*)$/;
 
+/** A backend's context, which its users may not read. */
+const withoutContext: Record<string, string> = {
+  'runs.options': `options::jsonb - 'context'`,
+  'runs.caller': `caller::jsonb #- '{token,context}'`,
+};
+
 /** The addresses that the operator has let single providers reach. */
 export function grantedAddresses(tx: LongTransaction): Promise<string[]> {
   return tx.value(
@@ -55,10 +61,7 @@ export class Snapshot {
       if (!table.user_rule || notForUsers.test(table.name)) continue;
       const fields = table.columns
         .filter(({ name }) => !notForUsers.test(name))
-        .map(
-          ({ name, type }) =>
-            `${type === 'bytea' ? `translate(encode(${quoted(name)}, 'base64'), E'\\n', '')` : quoted(name)} as ${quoted(name)}`,
-        );
+        .map((column) => `${forUser(table, column)} as ${quoted(column.name)}`);
       const line = `json_build_object('table', ${escapeLiteral(table.name)}, 'row', r)::jsonb::text`;
       yield* this.tx.lines(
         `select ${line} as line from (select ${fields.join()} ${from(table, table.user_rule)}) r`,
@@ -81,6 +84,11 @@ export class Snapshot {
   private tables(): Promise<Table[]> {
     return this.tx.value('exported_tables()');
   }
+}
+
+function forUser(table: Table, { name, type }: Table['columns'][number]): string {
+  if (type === 'bytea') return `translate(encode(${quoted(name)}, 'base64'), E'\\n', '')`;
+  return withoutContext[`${table.name}.${name}`] ?? quoted(name);
 }
 
 /** In the order of the key, so that equal tenants have equal archives. */

@@ -68,7 +68,7 @@ export class SocketClient {
         validate(ClientFrame, json, 'frame'),
         (data) =>
           void this.socket.send([
-            { type: 'result', id, data: this.signedIn?.caller.token ? visibleAnswer(data) : data },
+            { type: 'result', id, data: this.signedIn ? visibleAnswer(this.signedIn.caller, data) : data },
           ]),
       );
     } catch (error) {

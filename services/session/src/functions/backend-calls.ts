@@ -21,6 +21,9 @@ const defaultSeconds = 30;
 const neverSent =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_(CONNECT_TIMEOUT|INVALID_ARG))$|CERT/;
 
+/** A proxy answers these when it has no answer from the backend, which may have acted all the same. */
+const lostByProxy = new Set([502, 504]);
+
 /** Functions that have a URL. Each call is one signed POST, which is never retried here. */
 @Injectable()
 export class BackendCalls {
@@ -43,7 +46,9 @@ export class BackendCalls {
       const answer = response.body as ReadableStream | null;
       const text = answer ? String(await getStreamAsBuffer(answer, { maxBuffer: functionResultBytes })) : '';
       if (response.ok) return { status: 'ok', output: text };
-      return { status: 'error', output: `The function answered ${response.status}. ${text}`.trim() };
+      const output = `The function answered ${response.status}. ${text}`.trim();
+      if (spec.effect === 'read' || !lostByProxy.has(response.status)) return { status: 'error', output };
+      return { status: 'unknown', output: `The call’s outcome is unknown. ${output}` };
     } catch (error) {
       run.signal.throwIfAborted();
       if (error instanceof MaxBufferError)

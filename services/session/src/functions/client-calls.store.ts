@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Owner, Scope, ToolResult } from '@tenon/contracts';
+import { type Caller, isBackend, type Owner, type Scope, scopeOf, type ToolResult } from '@tenon/contracts';
 import { Database } from '@tenon/database';
 import type { RunRow } from '../runs/run-row.ts';
 
@@ -24,8 +24,9 @@ export class ClientCallsStore {
     return this.database.call(scope, 'open_client_call', { run, id, seconds });
   }
 
-  answer(scope: Scope, run: string, id: string, result: ToolResult): Promise<RunRow> {
-    return this.database.call(scope, 'answer_client_call', { run, id, result });
+  answer(caller: Caller, run: string, id: string, result: ToolResult): Promise<RunRow> {
+    const by = { user: caller.user, backend: isBackend(caller) };
+    return this.database.call(scopeOf(caller), 'answer_client_call', { run, id, result, ...by });
   }
 
   due(): Promise<DueCall[]> {

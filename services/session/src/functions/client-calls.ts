@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { type Caller, type FunctionResult, notFound, type Run, scopeOf } from '@tenon/contracts';
+import { type Caller, type FunctionResult, isBackend, notFound, type Run } from '@tenon/contracts';
 import { log, repeat } from '@tenon/runtime';
 import { eventsOf } from '../loop/history.ts';
 import type { RunContext } from '../loop/run.ts';
@@ -35,7 +35,8 @@ export class ClientCalls implements OnModuleInit, OnModuleDestroy {
     if (call.result) return call.result;
     if (!eventsOf(run, 'function.requested').some(({ data }) => data.call_id === call_id)) {
       const expires_at = new Date(call.expires_at).toISOString();
-      run.record({ type: 'function.requested', data: { call_id, name, input, expires_at } });
+      const for_backend = isBackend(run.caller);
+      run.record({ type: 'function.requested', data: { call_id, name, input, expires_at, for_backend } });
       const expire = (): void =>
         void this.expireDue().catch((err: unknown) =>
           log.warn({ err }, 'could not expire a call to a client'),
@@ -47,7 +48,7 @@ export class ClientCalls implements OnModuleInit, OnModuleDestroy {
 
   async answer(caller: Caller, run: string, { call_id, status, output }: FunctionResult): Promise<Run> {
     const result = { status, output: typeof output === 'string' ? output : JSON.stringify(output) };
-    const row = await this.store.answer(scopeOf(caller), run, call_id, result);
+    const row = await this.store.answer(caller, run, call_id, result);
     this.feed.wakeWorkers();
     return toRun(row);
   }

@@ -54,8 +54,9 @@ export function chooseGrant(grants: Grant[], code: string | undefined): Grant {
 /** Namespaced by the issuer, so that no subject can be taken for a user whom a backend has named. */
 export function userIdOf(person: { id: string }, { oidc, claims }: Grant): string {
   if (!oidc.user_claim) return UserId.safeParse(person.id).data ?? `oidc:${sha256(person.id)}`;
-  if (oidc.user_claim === 'email' && String(claims.email_verified) === 'false')
-    throw new TenonError('forbidden', 'The issuer has not verified this token’s email address.');
+  const verified = claims.email_verified ?? oidc.assume_email_verified;
+  if (oidc.user_claim === 'email' && verified !== true && verified !== 'true')
+    throw new TenonError('forbidden', 'This token’s email_verified is not true.');
   const id = UserId.safeParse(claimAt(claims, oidc.user_claim)).data;
   if (id) return id;
   throw new TenonError('forbidden', `This token has no "${oidc.user_claim}" that can be a user’s id.`);

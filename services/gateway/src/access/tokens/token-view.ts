@@ -9,9 +9,10 @@ export function visibleEvents<Event extends SessionEvent>({ token }: Caller, eve
 }
 
 /** A route's answer as a user token is shown it. Only a run, or a page of them, has anything to leave out. */
-export function visibleAnswer(answer: unknown): unknown {
-  const shown = (value: Partial<Run>): object =>
-    value.error ? { ...value, error: ownFailure(value.error) } : value;
+export function visibleAnswer({ token }: Caller, answer: unknown): unknown {
+  if (!token) return answer;
+  const tools = !Object.values(token.hide).flat().includes('tools');
+  const shown = (value: Partial<Run>): object => visibleOutcome(value, tools);
   const { data } = answer as { data?: Run[] };
   return Array.isArray(data) ? { ...(answer as object), data: data.map(shown) } : shown(answer as Run);
 }
@@ -25,15 +26,16 @@ function forToken(
     case 'message.delta':
     case 'message.reset':
     case 'file.sent':
-    case 'function.requested':
     case 'session.rewound':
     case 'run.started':
     case 'run.waiting':
-    case 'run.completed':
     case 'run.cancelled':
       return event;
+    case 'run.completed':
     case 'run.failed':
-      return { ...event, data: { ...event.data, error: ownFailure(event.data.error) } };
+      return { ...event, data: visibleOutcome(event.data, shows.tools) } as SessionEvent;
+    case 'function.requested':
+      return event.data.for_backend ? undefined : event;
     case 'reasoning.delta':
       return shows.reasoning ? event : undefined;
     case 'tool.started':
@@ -58,6 +60,19 @@ function forToken(
     default:
       return undefined;
   }
+}
+
+/** A tool run's outcome is its tool's result, and a compaction's is a summary of such results. */
+function visibleOutcome(outcome: Partial<Run>, showsTools: boolean): Partial<Run> {
+  const { kind, output, output_json, error } = outcome;
+  if (showsTools || (kind !== 'tool' && kind !== 'compaction'))
+    return error ? { ...outcome, error: ownFailure(error) } : outcome;
+  return {
+    ...outcome,
+    output: output && '',
+    output_json: output_json === undefined ? undefined : null,
+    error: error && { code: error.code, message: 'The run failed.' },
+  };
 }
 
 /** What a tenant or its backend has spent is not an end user's business. */
