@@ -241,7 +241,10 @@ describe.concurrent('a coding task', () => {
       installed(one.api.as('bob')),
       installed(other.api.as('ann')),
     ]);
-    expect([again, fresh.toSorted()]).toEqual(['fetch 1', ['fetch 2', 'fetch 3', 'fetch 4']]);
+    expect([again, fresh.toSorted((a, b) => a.localeCompare(b))]).toEqual([
+      'fetch 1',
+      ['fetch 2', 'fetch 3', 'fetch 4'],
+    ]);
 
     const cached = () => globSync(`${tenon.home}/volume/workspaces/${one.id}/*/setups/*/node_modules/a`);
     expect(cached().map((file) => readFileSync(file, 'utf8').slice(0, 5))).toEqual([

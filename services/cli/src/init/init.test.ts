@@ -9,10 +9,10 @@ import { changeProject } from './project-file.ts';
 const launch = { command: 'tenon', args: ['mcp', '--project', 'app'] };
 const merge = (client, text, given = launch) => clients[client].merge(text, 'config', given);
 
-test('a JSON config keeps all that it had, and a second merge changes nothing', () => {
+test('a JSON config keeps all that it had, and a second merge changes nothing', async () => {
   const names = fc.stringMatching(/^[a-z]{1,6}$/).filter((name) => name !== 'tenon');
   const values = fc.dictionary(names, fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(values, values, fc.constantFrom('', '\t', '    '), (others, servers, indent) => {
       const config = JSON.stringify({ ...others, mcpServers: servers }, null, indent);
       const merged = merge('claude', `// First.\n${config} /* Last. */`);
