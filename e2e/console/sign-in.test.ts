@@ -159,3 +159,14 @@ test('a link is made by the platform admin alone, and gives no more than was ask
     user: 'ann',
   });
 });
+
+test('a browser’s pass cannot make a link for a new pass', async () => {
+  const asked = { tenant: (await tenon.tenant()).code, platform: true };
+  const { path } = await tenon.platform.post('/admin/v1/console-links', asked);
+  const redeemed = await new Api(tenon.url, 'none').post('/v1/sign-in/link', {
+    code: path.split('/').at(-1),
+  });
+  const pass = new Api(tenon.url, redeemed.platform_pass);
+  expect((await pass.request('GET', '/admin/v1/tenants')).status).toBe(200);
+  expect((await pass.request('POST', '/admin/v1/console-links', asked)).status).toBe(403);
+});

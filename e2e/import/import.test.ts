@@ -172,7 +172,12 @@ test('Strata Coder’s model and checks come over', async () => {
     reasoning_effort: 'low',
     max_output_tokens: 13_000,
   });
-  expect(leftOut).toContain('stateDir');
+  expect(await admin.get('/v1/projects/default')).toMatchObject({
+    agent: 'strata',
+    checks: { unit: { command: "node --test 'test/my unit.test.js'", timeout_seconds: 60 } },
+    default_checks: ['unit'],
+  });
+  expect(leftOut).toEqual(['stateDir']);
 });
 
 test('the rules, skills and MCP servers of Claude Code, Cursor and Codex come over together', async () => {

@@ -102,7 +102,7 @@ export const setUps: Record<string, Record<string, string>> = {
       '{"permissions": {"allow": ["Bash(npm run *)", "Task"], "deny": ["Read(./secrets/**)"]}, "hooks": {"Stop": []}}',
     '.mcp.json': `{"mcpServers": {
       "github": { "type": "http", "url": "\${GH_URL:-https://gh.example}/mcp", "headers": { "Authorization": "Bearer \${GH_TOKEN}" } },
-      "db": { "command": "db-mcp", "args": ["--api-key", "sk-db-key", "postgres://app:pg-password@db/app"] }
+      "db": { "command": "db-mcp", "args": ["--api-key", "sk-db-key", "postgres://app:pg-password@db/app", "--header", "Authorization: Basic pg-password"] }
     }}`,
     '.cursorrules': 'Use tabs.\n',
     '.cursor/rules/always.mdc': '---\ndescription:\nglobs:\nalwaysApply: true\n---\nPrefer const.\n',

@@ -135,3 +135,14 @@ test('an answer too short to be cut off is withdrawn at its end, and paid for', 
   expect(await tenant.api.events(session_id, 'message.assistant')).toHaveLength(1);
   expect([tenant.model.requests.length, usage.output_tokens]).toEqual([3, 30]);
 });
+
+test('a run that has used its last step keeps its answer, whatever the judge says', async ({ expect }) => {
+  const tenant = await judgedTenant(tenon, {
+    script: () => 'Next I will run the tests.',
+    points: ['turn.continue'],
+    standing: 'active',
+    answer: () => 0.9,
+    agent: { limits: { max_steps: 1 } },
+  });
+  expect((await ask(tenant)).status).toBe('completed');
+});

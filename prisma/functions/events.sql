@@ -59,7 +59,8 @@ begin
   );
 end $$;
 
--- A page ends early once it holds 16 MB. Null if the caller has no such session.
+-- A page ends early once it holds 2 MB, since a gateway keeps one for each client that is behind.
+-- Null if the caller has no such session.
 create or replace function list_events(p_session text, p_after int, p_limit int) returns json
 language plpgsql as $$
 declare
@@ -68,7 +69,7 @@ begin
   select count(*) into v_fitting from (
     select sum(octet_length(data::text)) over (order by seq rows between unbounded preceding and 1 preceding) as bytes
     from events where session_id = p_session and seq > p_after order by seq limit p_limit
-  ) page where coalesce(bytes, 0) < 16e6;
+  ) page where coalesce(bytes, 0) < 2e6;
   return (
     select json_build_object('events', events_after(id, p_after, v_fitting), 'last_seq', last_seq)
     from sessions where id = p_session

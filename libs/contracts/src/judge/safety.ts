@@ -6,7 +6,6 @@ export const GuardOptions = z.strictObject({ wait_ms: waitOption(4000) });
 export const JudgedApprovalOptions = z.strictObject({ wait_ms: waitOption(4000) });
 
 export const ConstraintsOptions = z.strictObject({
-  max_constraints: z.int().min(1).max(20).default(6).describe('The newest are checked.'),
   wait_ms: waitOption(5000),
 });
 

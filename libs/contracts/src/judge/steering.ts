@@ -40,7 +40,6 @@ export const OutputRulesOptions = z.strictObject({
     .max(5000)
     .default(600)
     .describe('The judge reads an answer in pieces of this length.'),
-  max_rules: z.int().min(1).max(12).default(4).describe('The last are checked.'),
   max_interrupts: z.int().min(1).max(10).default(2).describe('In one run.'),
   wait_ms: waitOption(3000),
 });

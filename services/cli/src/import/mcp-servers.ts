@@ -25,8 +25,9 @@ export class Unresolved extends Error {}
 /** Turns a client's own references into Tenon's. */
 export type Expand = (text: string) => string;
 
-const secretName = /key|token|secret|passw|auth|credential|cookie/i;
-const holdsSecret = /:\/\/[^/\s]*:[^/\s]*@|(key|token|secret|password)=|\b(sk|ghp|xox[a-z])[-_]\w{8}/i;
+const secretName = /key|token|secret|passw|auth|credential|cookie|(^|_)pat$/i;
+const holdsSecret =
+  /:\/\/[^/\s]*:[^/\s]*@|(key|token|secret|password|authorization)[=:]|bearer\s|\b(sk|gh[pousr]|github_pat|glpat|xox[a-z])[-_][\w-]{8}/i;
 
 /** A key is told by its name or its look. */
 function hideKey(draft: Draft, secret: string, text: string, named: string): string {

@@ -18,7 +18,11 @@ export class PlatformKey {
   }
 
   pass(expiresAt: number): string {
-    return `tnp_${expiresAt}_${createHmac('sha256', this.key).update(`pass ${expiresAt}`).digest('hex')}`;
+    return `tnp_${expiresAt}_${this.sign(`pass ${expiresAt}`)}`;
+  }
+
+  sign(text: string): string {
+    return createHmac('sha256', this.key).update(text).digest('hex');
   }
 
   /** Until when a credential is the platform admin's, in milliseconds. Undefined if it is not. */

@@ -9,18 +9,16 @@ import {
   TenonError,
 } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
-import { randomToken, sha256 } from '@tenon/runtime';
+import { randomToken } from '@tenon/runtime';
 import { operatorOf, TenantsStore } from '@tenon/tenancy';
 import { KeysStore } from '../access/keys.store.ts';
 import { PlatformKey } from '../access/platform-key.ts';
-import { Respond } from '../http/respond.ts';
+import { type Exchange, Respond } from '../http/respond.ts';
 
 const linkMs = 30 * 60_000;
 const signInMs = 7 * 86_400_000;
 
 type Stored = Omit<LinkGrant, 'tenant'> & { operator: Caller };
-
-const storedAt = (code: string): string => `tenon:console-link:${sha256(code)}`;
 
 function valkeyIsDown(): never {
   throw new TenonError('unavailable', 'Console links are kept in Valkey, which cannot be reached.');
@@ -37,23 +35,23 @@ export class LinksController {
   ) {}
 
   @Respond(createConsoleLink)
-  async create({
-    caller,
-    body: { tenant, ...grant },
-  }: InputOf<typeof createConsoleLink>): Promise<ResponseOf<typeof createConsoleLink>> {
-    // A pass would outlast a person's removal from the admins' group at the issuer.
-    if (grant.platform && caller.person)
+  async create(
+    { caller, body: { tenant, ...grant } }: InputOf<typeof createConsoleLink>,
+    { credential }: Exchange,
+  ): Promise<ResponseOf<typeof createConsoleLink>> {
+    // A pass would outlast a person's removal from the admins' group at the issuer, or renew itself for ever.
+    if (grant.platform && this.platformKey.validUntil(credential.key?.trim() ?? '') !== Infinity)
       throw new TenonError('forbidden', 'platform: only the platform admin key can make such a link.');
     const stored: Stored = { ...grant, operator: operatorOf((await this.tenants.get(tenant)).id, caller) };
     const code = randomToken();
-    await this.jobs.redis.set(storedAt(code), JSON.stringify(stored), 'PX', linkMs).catch(valkeyIsDown);
+    await this.jobs.redis.set(this.storedAt(code), JSON.stringify(stored), 'PX', linkMs).catch(valkeyIsDown);
     // A browser sends the fragment to no server, and so to no access log.
     return { path: `/#/sign-in/${code}`, expires_at: new Date(Date.now() + linkMs).toISOString() };
   }
 
   @Respond(redeemConsoleLink)
   async redeem({ body }: InputOf<typeof redeemConsoleLink>): Promise<ResponseOf<typeof redeemConsoleLink>> {
-    const stored = await this.jobs.redis.getdel(storedAt(body.code)).catch(valkeyIsDown);
+    const stored = await this.jobs.redis.getdel(this.storedAt(body.code)).catch(valkeyIsDown);
     if (!stored)
       throw new TenonError(
         'unauthenticated',
@@ -69,5 +67,10 @@ export class LinksController {
       expires_at,
     });
     return { key, key_id: id, platform_pass: platform ? this.platformKey.pass(expiresAt) : null, expires_at };
+  }
+
+  /** Under the admin key, so that changing that ends the links which were made with the old one. */
+  private storedAt(code: string): string {
+    return `tenon:console-link:${this.platformKey.sign(`link ${code}`)}`;
   }
 }

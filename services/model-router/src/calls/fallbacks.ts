@@ -66,7 +66,8 @@ export class Fallbacks {
     try {
       return await this.attempts.deliver(call, errand, patienceMs);
     } catch (failure) {
-      if (failure instanceof ProviderFailure && !failure.blamesRequest)
+      // A judge, which may be in shadow, must not turn runs away from a model that they share with it.
+      if (failure instanceof ProviderFailure && !failure.blamesRequest && call.origin.purpose !== 'judge')
         this.coolDowns.start(call, errand.target, failure);
       throw failure;
     }

@@ -8,7 +8,7 @@ import { taskOf } from '../evidence.ts';
 import { Judge } from '../judge.ts';
 import { hasJudge, isJudged } from '../modes.ts';
 import { type Point, unsure } from '../point.ts';
-import { deedsOf, nudge, showDeeds } from '../steering/nudges.ts';
+import { canGoOn, deedsOf, nudge, showDeeds } from '../steering/nudges.ts';
 import { Fullness } from './fullness.ts';
 
 const source = 'notify';
@@ -58,9 +58,10 @@ export class Notify implements Feature {
   beforeStop(run: RunContext): boolean {
     const judged = this.judged.get(run);
     const waiting = [...(judged ?? [])].filter(([, waits]) => waits).map(([news]) => news);
+    if (waiting.length === 0 || !canGoOn(run)) return false;
     for (const news of waiting) judged?.set(news, false);
-    if (waiting.length > 0) nudge(run, source, waiting.join('\n'));
-    return waiting.length > 0;
+    nudge(run, source, waiting.join('\n'));
+    return true;
   }
 
   private async route(run: RunContext, setup: Setup, options: FeatureOptions<'notify'>): Promise<void> {

@@ -72,7 +72,7 @@ export class Injection implements Feature {
     // Tenon's own mark around a web result is the one instruction that belongs there.
     const [, before = '', text = result.output, after = ''] =
       (name.startsWith('web_') && /^(.*\n<untrusted>\n)([^]*)(\n<\/untrusted>)$/.exec(result.output)) || [];
-    const passages = passagesOf(text);
+    const passages = passagesOf(run.config.redact(text));
     const found = await this.judge.decide(run, injection, { tool: name, passages }, options.wait_ms);
     if (!found) return undefined;
     const screened = passages.map((passage, index) => (found.includes(index) ? withheld : passage));

@@ -11,7 +11,8 @@ export const judgedApproval: Point<ReviewedCall, 'allow'> = {
   id: 'tool.approval',
   waitMs: 4000,
   ask: (call) => ({
-    state: { ...taskOf(call.run), call: showCall(call) },
+    // Not the frame's goal, which the model can write.
+    state: { goal: call.run.options.frame?.goal, requests: taskOf(call.run).requests, call: showCall(call) },
     questions: {
       wanted: { type: 'boolean', instructions: 'Is this call a step that the user’s requests call for?' },
       harmless: {

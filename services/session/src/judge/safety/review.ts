@@ -27,7 +27,8 @@ export class Review {
   private async constraints(call: ReviewedCall): Promise<Revision | undefined> {
     const [options] = hasJudge(call.run.config) ? protections(call.run, 'constraints') : [];
     if (!options) return undefined;
-    const constraints = frameOf(call.run.history).constraints.slice(-options.max_constraints);
+    // All of them: the model can add constraints, and could otherwise push the user's out.
+    const { constraints } = frameOf(call.run.history);
     const broken = await this.judge.decide(
       call.run,
       constraintCheck,
@@ -53,7 +54,8 @@ export class Review {
 
   private async approval(call: ReviewedCall, { judgeable }: Decision): Promise<Revision | undefined> {
     const all = bindingAgents(call.run).map((agent) => featureOptions(agent, 'judged_approval'));
-    if (!judgeable || all.includes(undefined)) return undefined;
+    // A child's requests are its parent's words, and no person's.
+    if (!judgeable || call.run.options.parent || all.includes(undefined)) return undefined;
     const outcome = await this.judge.decide(call.run, judgedApproval, call, all[0]?.wait_ms);
     return outcome && { outcome, reason: 'The judge found it wanted and harmless.' };
   }

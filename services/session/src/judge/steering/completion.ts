@@ -8,7 +8,7 @@ import { taskOf } from '../evidence.ts';
 import { Judge } from '../judge.ts';
 import { hasJudge } from '../modes.ts';
 import { type Point, unsure } from '../point.ts';
-import { deedsOf, nudge, nudgesOf, showDeeds } from './nudges.ts';
+import { canGoOn, deedsOf, nudge, nudgesOf, showDeeds } from './nudges.ts';
 
 const completion: Point<{ run: RunContext; deeds: Deed[]; claim: string }, 'verify'> = {
   id: 'turn.completion',
@@ -43,7 +43,7 @@ export class Completion implements Feature {
     const options =
       hasJudge(run.config) && !run.options.frame?.goal && featureOptions(run.agent, 'completion');
     const deeds = options && nudgesOf(run, 'completion') === 0 ? deedsOf(run) : [];
-    if (!options || deeds.length === 0) return undefined;
+    if (!options || deeds.length === 0 || !canGoOn(run)) return undefined;
     const claim = textOf(answer.parts);
     return this.judge.decide(run, completion, { run, deeds, claim }, options.wait_ms).then((outcome) => {
       if (!outcome) return false;

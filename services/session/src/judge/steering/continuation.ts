@@ -6,7 +6,7 @@ import { taskOf } from '../evidence.ts';
 import { Judge } from '../judge.ts';
 import { hasJudge } from '../modes.ts';
 import { type Point, unsure } from '../point.ts';
-import { nudge, nudgesOf } from './nudges.ts';
+import { canGoOn, nudge, nudgesOf } from './nudges.ts';
 
 const continuation: Point<{ run: RunContext; said: string }, 'continue'> = {
   id: 'turn.continue',
@@ -36,7 +36,7 @@ export class Continuation implements Feature {
   beforeStop(run: RunContext, answer: ModelAnswer): Promise<boolean> | undefined {
     const options =
       hasJudge(run.config) && !run.options.frame?.goal && featureOptions(run.agent, 'continuation');
-    if (!options || nudgesOf(run, 'continuation') >= options.max_nudges) return undefined;
+    if (!options || nudgesOf(run, 'continuation') >= options.max_nudges || !canGoOn(run)) return undefined;
     const said = textOf(answer.parts);
     return this.judge.decide(run, continuation, { run, said }, options.wait_ms).then((outcome) => {
       if (outcome) nudge(run, 'continuation', 'You said what you would do next, and stopped. Do it now.');

@@ -15,6 +15,11 @@ export function nudgesOf(run: RunContext, source: string): number {
   return eventsOf(run, 'context.added').filter(({ data }) => data.source === source).length;
 }
 
+/** Sending back a run that has no step left would fail it, and lose its answer. */
+export function canGoOn(run: RunContext): boolean {
+  return eventsOf(run, 'message.assistant').length < run.agent.limits.max_steps;
+}
+
 export function deedsOf(run: Pick<RunContext, 'id' | 'history'>): Deed[] {
   return attemptsOf(run).flat();
 }

@@ -78,7 +78,7 @@ export class OutputRules implements Feature {
   beforeModel(run: RunContext): undefined {
     const options = hasJudge(run.config) && featureOptions(run.agent, 'output_rules');
     if (!options || nudgesOf(run, source) >= options.max_interrupts) return;
-    const rules = [...options.rules, ...frameOf(run.history).constraints].slice(-options.max_rules);
+    const rules = [...options.rules, ...frameOf(run.history).constraints];
     const brokenRule = async (piece: string): Promise<string | undefined> =>
       rules[(await this.judge.decide(run, breach, { rules, piece }, options.wait_ms)) ?? -1];
     run.watchAnswer(new Reader(options.segment_chars, brokenRule));
