@@ -63,6 +63,7 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
     }),
     admin.put('/v1/hooks/alerts', { ...described, prompt: 'Look into this.' }),
     admin.put('/v1/subscriptions/failures', { url: model.url, events: ['workflow.*'] }),
+    admin.put('/v1/tools/refund', { description: 'Refund an order.', url: model.url }),
     admin.put('/v1/workflows/report', { ...described, steps: [{ name: 'ask', prompt: 'Check.' }] }),
     admin.post('/v1/keys', { role: 'auditor', name: markup }),
     admin.post('/v1/memories', {

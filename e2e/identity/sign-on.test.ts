@@ -1,6 +1,8 @@
 import { createHash, createHmac } from 'node:crypto';
+import { once } from 'node:events';
 import { Api, TestIssuer, useTenon } from '@tenon/testing';
 import { afterAll, describe, expect, test } from 'vitest';
+import { WebSocket } from 'ws';
 
 const company = await TestIssuer.start({
   ann: { groups: ['red-leads', 'red', 'blue', 'sre'] },
@@ -262,4 +264,42 @@ test('X-Tenon-Tenant cannot move a key, and a mapping that cannot work is refuse
   expect(await messageFor({ issuer: company.url, client_id: 'c', client_secret: 'plain' })).toContain(
     '${secret:NAME}',
   );
+});
+
+test('only a tenant’s own listed origins may call it, by CORS or by WebSocket', async () => {
+  const [{ admin, api }, other] = [await tenon.tenant(), await tenon.tenant()];
+  const [ours, theirs, nobodys] = ['https://shop.example', 'https://other.example', 'https://evil.example'];
+  const settings = await admin.patch('/v1/settings', { allowed_origins: ['HTTPS://Shop.example:443/'] });
+  expect(settings.allowed_origins).toEqual([ours]);
+  for (const origin of ['*', 'https://*.example', 'shop.example', `${ours}/app`, 'null'])
+    expect((await admin.request('PATCH', '/v1/settings', { allowed_origins: [origin] })).status, origin).toBe(
+      400,
+    );
+  await other.admin.patch('/v1/settings', { allowed_origins: [theirs] });
+  const ann = new Api(tenon.url, (await api.post('/v1/tokens', { user: 'ann', agents: ['default'] })).token);
+
+  const ask = async (who, method, origin) => {
+    const { status, headers } = await who.request(method, '/v1/sessions', undefined, { origin });
+    return [status, headers.get('access-control-allow-origin')];
+  };
+  await expect.poll(() => ask(ann, 'OPTIONS', ours)).toEqual([204, ours]);
+  expect(await ask(ann, 'GET', ours)).toEqual([200, ours]);
+  expect(await ask(new Api(tenon.url, 'expired'), 'GET', ours)).toEqual([401, ours]);
+  expect(await ask(ann, 'OPTIONS', nobodys)).toEqual([403, null]);
+  expect(await ask(ann, 'POST', nobodys)).toEqual([403, null]);
+  expect((await ask(ann, 'POST', theirs))[0]).toBe(403);
+  expect(await ask(admin, 'GET', tenon.url)).toEqual([200, null]);
+
+  const connect = async (origin) => {
+    const socket = new WebSocket(`${tenon.url.replace('http', 'ws')}/v1/ws`, { origin });
+    const closed = once(socket, 'close').then(([code]) => code);
+    await once(socket, 'open');
+    socket.send(JSON.stringify({ type: 'auth', key: ann.key }));
+    return { closed, first: JSON.parse((await once(socket, 'message'))[0]).type };
+  };
+  for (const origin of [theirs, nobodys, 'null']) expect(await (await connect(origin)).closed).toBe(4403);
+  const open = await connect(ours);
+  expect(open.first).toBe('result');
+  await admin.patch('/v1/settings', { allowed_origins: null });
+  expect(await open.closed).toBe(4403);
 });

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
 import { Api, gate, steps, useTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
-import { WebSocket } from 'ws';
 
 const tenon = useTenon();
 
@@ -153,6 +151,32 @@ describe('a user token', () => {
     ]);
   });
 
+  test('recalls no conversation with another agent, and cannot read the child session that it approves for', async () => {
+    const delegating = { calls: [{ name: 'delegate', input: { tasks: [{ input: 'write' }] } }] };
+    const searching = { calls: [{ name: 'memory_search', input: { query: 'parcel' } }] };
+    const calls = { search: searching, delegate: delegating, write: writing };
+    const { admin, api } = await tenon.tenant({
+      script: ({ input, step, results }) => (step === 0 ? (calls[input] ?? 'Noted.') : results[0]),
+      agent: { features: { delegation: true }, permissions: { mode: 'allow', ask: ['write_file'] } },
+    });
+    await admin.put('/v1/agents/internal', {});
+    const [backend, ann] = [api.as('ann'), await mint(api)];
+    await backend.ask(await backend.session({ agent: 'internal' }), 'Her parcel claim looks like fraud.');
+    await ann.ask(await ann.session(), 'My parcel is late.');
+    const indexed = async () => (await backend.post('/v1/memories/search', { query: 'parcel' })).data;
+    await expect.poll(indexed).toHaveLength(2);
+    const { output } = await ann.ask(await ann.session(), 'search');
+    expect([output.includes('late'), output.includes('fraud')]).toEqual([true, false]);
+
+    const run = await ann.ask(await ann.session(), 'delegate');
+    const [child] = (await backend.get(`/v1/sessions?parent_id=${run.session_id}`)).data;
+    expect(await statusOf(ann, 'GET', `/v1/sessions/${child.id}/events`)).toBe(404);
+    expect(await statusOf(ann, 'GET', `/v1/sessions?parent_id=${run.session_id}`)).toBe(403);
+    const approval = run.waiting_for.find(({ type }) => type === 'approval');
+    await ann.post(`/v1/approvals/${approval.id}`, { decision: 'allow' });
+    await expect.poll(async () => (await ann.get(`/v1/runs/${run.id}`)).status).toBe('completed');
+  });
+
   test('gets no tool or reasoning events from an agent that hides them', async () => {
     const script = steps({ reasoning: 'Ponder ponder.', ...writing }, 'Done.');
     const { admin, api } = await tenon.tenant({
@@ -285,42 +309,6 @@ test('a backend’s context reaches the model, and no end user can set or read i
   expect(
     await statusOf(api.as('ann'), 'POST', path, { input: 'x', context: 'VIP', when_busy: 'steer' }),
   ).toBe(400);
-});
-
-test('only a tenant’s own listed origins may call it, by CORS or by WebSocket', async () => {
-  const [{ admin, api }, other] = [await tenon.tenant(), await tenon.tenant()];
-  const [ours, theirs, nobodys] = ['https://shop.example', 'https://other.example', 'https://evil.example'];
-  const settings = await admin.patch('/v1/settings', { allowed_origins: ['HTTPS://Shop.example:443/'] });
-  expect(settings.allowed_origins).toEqual([ours]);
-  for (const origin of ['*', 'https://*.example', 'shop.example', `${ours}/app`, 'null'])
-    expect(await statusOf(admin, 'PATCH', '/v1/settings', { allowed_origins: [origin] }), origin).toBe(400);
-  await other.admin.patch('/v1/settings', { allowed_origins: [theirs] });
-  const ann = await mint(api);
-
-  const ask = async (who, method, origin) => {
-    const { status, headers } = await who.request(method, '/v1/sessions', undefined, { origin });
-    return [status, headers.get('access-control-allow-origin')];
-  };
-  await expect.poll(() => ask(ann, 'OPTIONS', ours)).toEqual([204, ours]);
-  expect(await ask(ann, 'GET', ours)).toEqual([200, ours]);
-  expect(await ask(new Api(tenon.url, 'expired'), 'GET', ours)).toEqual([401, ours]);
-  expect(await ask(ann, 'OPTIONS', nobodys)).toEqual([403, null]);
-  expect(await ask(ann, 'POST', nobodys)).toEqual([403, null]);
-  expect((await ask(ann, 'POST', theirs))[0]).toBe(403);
-  expect(await ask(admin, 'GET', tenon.url)).toEqual([200, null]);
-
-  const connect = async (origin) => {
-    const socket = new WebSocket(`${tenon.url.replace('http', 'ws')}/v1/ws`, { origin });
-    const closed = once(socket, 'close').then(([code]) => code);
-    await once(socket, 'open');
-    socket.send(JSON.stringify({ type: 'auth', key: ann.key }));
-    return { closed, first: JSON.parse((await once(socket, 'message'))[0]).type };
-  };
-  for (const origin of [theirs, nobodys, 'null']) expect(await (await connect(origin)).closed).toBe(4403);
-  const open = await connect(ours);
-  expect(open.first).toBe('result');
-  await admin.patch('/v1/settings', { allowed_origins: null });
-  expect(await open.closed).toBe(4403);
 });
 
 describe('default limits for users', () => {

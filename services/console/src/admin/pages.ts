@@ -1,6 +1,7 @@
 import {
   Activity,
   Bot,
+  Braces,
   Brain,
   Building2,
   CalendarClock,
@@ -44,6 +45,7 @@ export const adminPages: ConsolePage[] = [
   { section: 'build', path: 'agents', title: titles.agents, icon: Bot, roles: admins, load: () => import('./build/agents.tsx') },
   { section: 'build', path: 'providers', title: titles.providers, icon: Cpu, roles: admins, load: () => import('./build/providers.tsx') },
   { section: 'build', path: 'mcp-servers', title: titles.mcpServers, icon: Plug, roles: admins, load: () => import('./build/mcp-servers.tsx') },
+  { section: 'build', path: 'tools', title: titles.functionTools, icon: Braces, roles: admins, load: () => import('./build/function-tools.tsx') },
   { section: 'build', path: 'skills', title: titles.skills, icon: Sparkles, roles: users, load: () => import('./build/skills.tsx') },
   { section: 'build', path: 'prompts', title: titles.prompts, icon: FileText, roles: users, load: () => import('./build/prompts.tsx') },
   { section: 'build', path: 'memory', title: titles.memory, icon: Brain, roles: users, load: () => import('./memory/memory.tsx') },

@@ -10,9 +10,9 @@ export class OffersController {
   constructor(private readonly offers: OffersStore) {}
 
   @Handle(putOffer)
-  put({ params, body, ifMatch }: InputOf<typeof putOffer>): Reply<typeof putOffer> {
+  put({ caller, params, body, ifMatch }: InputOf<typeof putOffer>): Reply<typeof putOffer> {
     checkProvider(params.name, body);
-    return this.offers.put(params.name, withoutStamp(body), ifMatch);
+    return this.offers.put(caller, params.name, withoutStamp(body), ifMatch);
   }
 
   @Handle(getOffer)
@@ -26,7 +26,7 @@ export class OffersController {
   }
 
   @Handle(deleteOffer)
-  delete({ params, ifMatch }: InputOf<typeof deleteOffer>): Reply<typeof deleteOffer> {
-    return this.offers.delete(params.name, ifMatch);
+  delete({ caller, params, ifMatch }: InputOf<typeof deleteOffer>): Reply<typeof deleteOffer> {
+    return this.offers.delete(caller, params.name, ifMatch);
   }
 }

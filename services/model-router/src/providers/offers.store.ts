@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { audit } from '@tenon/audit';
 import {
+  type Caller,
   notFound,
   type Offer,
   OfferSpec,
@@ -35,7 +36,7 @@ export class OffersStore {
     return rows.map((row) => this.open(row));
   }
 
-  put(name: string, given: OfferSpec, ifMatch?: string): Promise<Upserted<Offer>> {
+  put(caller: Caller, name: string, given: OfferSpec, ifMatch?: string): Promise<Upserted<Offer>> {
     return this.database.platform(async (tx) => {
       const current = await lock(tx, name, ifMatch);
       const before = current && this.open(current);
@@ -53,7 +54,7 @@ export class OffersStore {
         sealed: this.keyring.unwrap({ id: labelOf(name), data_key }).seal(name, JSON.stringify(spec)),
       };
       const row = await tx.providerOffer.upsert({ where: { name }, create: { name, ...data }, update: data });
-      await announce(tx, name, current, row);
+      await announce(tx, caller, name, current, row);
       return { created: !current, value: masked(this.open(row)) };
     });
   }
@@ -72,11 +73,11 @@ export class OffersStore {
     );
   }
 
-  delete(name: string, ifMatch?: string): Promise<void> {
+  delete(caller: Caller, name: string, ifMatch?: string): Promise<void> {
     return this.database.platform(async (tx) => {
       const current = (await lock(tx, name, ifMatch)) ?? notFound('provider', name);
       await tx.providerOffer.delete({ where: { name } });
-      await announce(tx, name, current, null);
+      await announce(tx, caller, name, current, null);
     });
   }
 
@@ -137,6 +138,7 @@ async function idsOf(tx: Transaction, codes: string[]): Promise<string[]> {
 /** Gives each tenant that had or has the offer a new version of its configuration, and an audit entry. */
 async function announce(
   tx: Transaction,
+  caller: Caller,
   name: string,
   before: Rows.ProviderOffer | null,
   after: Rows.ProviderOffer | null,
@@ -150,6 +152,6 @@ async function announce(
   for (const { id } of tenants) {
     const has = after?.to_all || after?.tenant_ids.includes(id);
     await tx.$executeRaw`select enter_scope(${id}, '{}')`;
-    await audit(tx, operatorOf(id), has ? 'provider.offer' : 'provider.withdraw', name);
+    await audit(tx, operatorOf(id, caller), has ? 'provider.offer' : 'provider.withdraw', name);
   }
 }

@@ -16,6 +16,7 @@ import type { Feature, Setup } from '../loop/feature.ts';
 import { eventsOf } from '../loop/history.ts';
 import type { RunContext } from '../loop/run.ts';
 import { defineTool, type Tool, type ToolCall } from '../loop/tool.ts';
+import { SessionsStore } from '../sessions/sessions.store.ts';
 
 const memoryRestartMs = 15_000;
 const digestMs = 2000;
@@ -29,7 +30,8 @@ export class Recall implements Feature {
       const { data, notices } = await patiently(run, () =>
         this.bus.call(recallMemories, request, { signal: run.signal }),
       );
-      const found = data.length > 0 ? data.map(describe) : ['No memory matches.'];
+      const shown = await this.withinReach(run, data);
+      const found = shown.length > 0 ? shown.map(describe) : ['No memory matches.'];
       return { status: 'ok', output: [...notices, ...found].join('\n\n') };
     },
   });
@@ -42,7 +44,10 @@ export class Recall implements Feature {
     }),
   ];
 
-  constructor(private readonly bus: Bus) {}
+  constructor(
+    private readonly bus: Bus,
+    private readonly sessions: SessionsStore,
+  ) {}
 
   beforeRun(run: RunContext, setup: Setup): void {
     if (featureOptions(run.agent, 'memory')) setup.tools.push(...this.tools);
@@ -67,6 +72,23 @@ export class Recall implements Feature {
     }
   }
 
+  /** A user token must not read, by way of memory, its user's conversations with agents that it does not name. */
+  private async withinReach(
+    { caller: { token }, scope }: RunContext,
+    found: FoundMemory[],
+  ): Promise<FoundMemory[]> {
+    if (!token) return found;
+    const sources = found.flatMap(({ source }) => source?.session_id ?? []);
+    const reached = await this.sessions.withAgents(scope, sources, token.agents);
+    return found.filter(
+      ({ scope: of, kind, source }) =>
+        of === 'team' ||
+        kind === 'note' ||
+        kind === 'document' ||
+        (source !== null && reached.has(source.session_id)),
+    );
+  }
+
   private async save(
     { call_id, input }: ToolCall<{ content: string }>,
     run: RunContext,
@@ -86,6 +108,8 @@ function wantsDigest(run: RunContext): boolean {
     (run.config.keepsMemories || digest.conversation) &&
     digest.max_characters > 0 &&
     run.kind === 'agent' &&
+    // It sums up the conversations with every agent.
+    !run.caller.token &&
     isFirstTurn(run) &&
     featureOptions(run.agent, 'memory')?.digest === true &&
     eventsOf(run, 'message.assistant').length === 0 &&

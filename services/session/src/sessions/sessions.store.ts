@@ -45,6 +45,15 @@ export class SessionsStore {
     return toPage(rows.map(toSession), page.limit, ({ id }) => id);
   }
 
+  /** Those of the sessions that have one of the agents. */
+  async withAgents(scope: Scope, ids: string[], agents: string[]): Promise<Set<string>> {
+    const where = { id: { in: ids }, agent: { in: agents } };
+    const rows = await this.database.transaction(scope, (tx) =>
+      tx.session.findMany({ where, select: { id: true } }),
+    );
+    return new Set(rows.map(({ id }) => id));
+  }
+
   async update(scope: Scope, id: string, changes: object): Promise<Session> {
     const data = { ...changes, updated_at: new Date() } as Prisma.SessionUpdateManyMutationInput;
     const [row] = await this.database.transaction(scope, (tx) =>

@@ -30,6 +30,12 @@ export default documentsPage({
       label: ['Features', '功能', '機能', '기능'],
     },
     { path: 'output_schema', as: 'yaml', placeholder: 'type: object' },
+    {
+      path: 'user_tokens',
+      as: 'yaml',
+      placeholder: 'hide: [tools, reasoning]',
+      label: ['User tokens', '用户令牌', 'ユーザートークン', '사용자 토큰'],
+    },
   ],
   tabs: [{ label: ['Revisions', '版本', 'リビジョン', '리비전'], Panel: Revisions }],
 });

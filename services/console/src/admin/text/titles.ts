@@ -14,6 +14,7 @@ export const titles = {
   hooks: ['Hooks', '钩子', 'フック', '훅'],
   keys: ['Keys', 'API 密钥', 'API キー', 'API 키'],
   mcpServers: ['MCP servers', 'MCP 服务器', 'MCP サーバー', 'MCP 서버'],
+  functionTools: ['Function tools', '函数工具', '関数ツール', '함수 도구'],
   memory: ['Memory', '记忆', 'メモリ', '메모리'],
   offers: ['Shared providers', '共享提供商', '共有プロバイダー', '공유 제공자'],
   prompts: ['Prompt files', '提示词文件', 'プロンプトファイル', '프롬프트 파일'],

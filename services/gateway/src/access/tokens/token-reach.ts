@@ -125,7 +125,7 @@ export class TokenReach {
     return (await this.through(request.caller, session_id)) ?? notFound('file', request.params.id);
   }
 
-  /** The caller, narrowed to the session's agent. A child session is a tool's inside, and shows only its approvals. */
+  /** The caller, with what the session's agent hides. A child session is a tool's inside, and shows only its approvals. */
   private async through(caller: Caller, id: string, { orChild = false } = {}): Promise<Caller | undefined> {
     const name = JSON.stringify([caller.tenant, caller.user, id]);
     const { agent, parent_id } =
@@ -143,7 +143,9 @@ function ownRequest({ caller, params }: ById): ById & { query: undefined; body: 
 
 function withAgent(caller: Caller, agent: string): Caller | undefined {
   const { token } = caller;
-  return token?.agents.includes(agent) ? { ...caller, token: { ...token, agents: [agent] } } : undefined;
+  return token?.agents.includes(agent)
+    ? { ...caller, token: { ...token, hide: { [agent]: token.hide[agent] ?? [] } } }
+    : undefined;
 }
 
 function refuseAgent({ token }: Caller): never {

@@ -3,7 +3,7 @@ import { type Caller, type Failure, type Run, type SessionEvent } from '@tenon/c
 /** The events that a caller is shown. A user token gets only the types that are named here. */
 export function visibleEvents<Event extends SessionEvent>({ token }: Caller, events: Event[]): Event[] {
   if (!token) return events;
-  const hidden = token.agents.flatMap((agent) => token.hide[agent] ?? []);
+  const hidden = Object.values(token.hide).flat();
   const shows = { tools: !hidden.includes('tools'), reasoning: !hidden.includes('reasoning') };
   return events.flatMap((event) => (forToken(event, shows) as Event | undefined) ?? []);
 }
