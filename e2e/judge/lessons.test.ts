@@ -1,4 +1,4 @@
-import { providerKey, steps, useTenon } from '@tenon/testing';
+import { Launched, providerKey, steps, useTenon } from '@tenon/testing';
 import { describe, test, vi } from 'vitest';
 import { judgedTenant, reasonOf, standings, waitFor } from './judged.ts';
 
@@ -196,6 +196,18 @@ describe.concurrent('lessons', () => {
     expect(await statusOf('POST', '/v1/lessons', { text, scope: 'team' })).toBe(403);
     expect(await statusOf('PATCH', `/v1/lessons/${shared.id}`, change)).toBe(403);
     expect(await statusOf('DELETE', `/v1/lessons/${shared.id}`)).toBe(403);
+  });
+
+  test('are managed from the command line', async ({ expect }) => {
+    const { api } = await tenon.tenant();
+    const lesson = async (...args) => {
+      const variables = { HOME: tenon.home, TENON_URL: tenon.url, TENON_KEY: api.key };
+      const launched = Launched.tenon(['--user', 'ann', 'lesson', ...args], variables);
+      expect(await launched.exited, launched.stderr).toBe(0);
+      return launched.stdout.trim();
+    };
+    await lesson('retire', await lesson('add', 'Be', 'brief.'));
+    expect(await lesson('list')).toMatch(/retired +0 of 0 +Be brief\./);
   });
 
   test('fill a scope, in which a retired one makes room', async ({ expect }) => {

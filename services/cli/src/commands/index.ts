@@ -10,6 +10,7 @@ export const commands: Record<string, Entry> = {
   session: ['list, read and manage conversations', () => import('./session.ts')],
   approval: ['see and decide what agents ask to do', () => import('./approval.ts')],
   memory: ['add to and search what agents remember', () => import('./memory.ts')],
+  lesson: ['see and edit what agents have learned', () => import('./lesson.ts')],
   schedule: ['see, run and pause schedules', () => import('./schedule.ts')],
   task: ['have a worker change a copy of a project, and get its patch', () => import('./task.ts')],
   init: ['set this project up for coding tasks from an MCP client', () => import('./init.ts')],

@@ -19,6 +19,7 @@ export const valueLabels = {
   connecting: ['Connecting', '连接中', '接続中', '연결 중'],
   continue: ['Continue one', '沿用同一个', '同じものを継続', '이어서 사용'],
   conversation: ['Conversation', '对话', '会話', '대화'],
+  correction: ['Correction', '用户纠正', '指摘', '지적'],
   day: ['Day', '每日', '日', '일'],
   default: ['Default', '默认', '既定', '기본'],
   delivered: ['Delivered', '已送达', '配信済み', '전송됨'],
@@ -61,6 +62,8 @@ export const valueLabels = {
   queued: ['Queued', '排队中', '待機中', '대기열'],
   ready: ['Ready', '就绪', '準備完了', '준비됨'],
   ready_for_review: ['Ready for review', '待审查', 'レビュー待ち', '검토 대기'],
+  recovery: ['Recovery', '自行纠错', '自己回復', '자체 복구'],
+  retired: ['Retired', '已停用', '使用停止', '사용 중지됨'],
   run_once: ['Run once', '补跑一次', '1 回だけ実行', '한 번 실행'],
   running: ['Running', '运行中', '実行中', '실행 중'],
   service: ['Service', '服务', 'サービス', '서비스'],
@@ -79,5 +82,6 @@ export const valueLabels = {
   vector: ['Meaning', '语义', '意味', '의미'],
   wait: ['Wait', '等待', '待機', '대기'],
   waiting: ['Waiting', '等待中', '待機中', '대기 중'],
+  written: ['Written', '手动添加', '手動追加', '직접 작성'],
   yes: ['Yes', '是', 'はい', '예'],
 } satisfies Record<string, Phrase>;
