@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -61,6 +61,17 @@ const run = (api, { root }, ...args) =>
   });
 
 describe.concurrent('an MCP client on tenon mcp', () => {
+  test('uploads nothing that lies behind a link', async () => {
+    const other = new Project({ 'private.txt': '' }).commit();
+    const project = new Project({ ...brokenSum, 'moved/private.txt': '' }).commit();
+    rmSync(join(project.root, 'moved'), { recursive: true });
+    for (const name of ['linked', 'moved']) symlinkSync(other.root, join(project.root, name));
+    const { api, model } = await world(steps(exec('find . -type f | LC_ALL=C sort'), writeSum('+'), 'Done.'));
+    const { use, ended } = await onStdio(api, project.root);
+    await ended(await use('submit_task', request()));
+    expect(model.requests[1].results[0].trim()).toBe('./src/sum.js\n./test.js');
+  });
+
   test('gets a patch that was repaired once, that git applies and that makes the test pass', async () => {
     const logo = Buffer.from([0, 1, 2, 255, 0]);
     const project = new Project({

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { limits, TenonError } from '@tenon/contracts';
 import { createSync } from 'tar';
@@ -41,6 +41,13 @@ export function prefixOf(folder: string): string | undefined {
   }
 }
 
+/** False if a link is on the way, as when one has replaced a folder that git tracks. */
+function isRealFolder(root: string, path: string): boolean {
+  if (path === '.') return true;
+  if (!isRealFolder(root, dirname(path))) return false;
+  return lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
 /** What git tracks or would add, with submodules. Outside a repository, an empty one reads the .gitignore files. */
 function listFiles(root: string): string[] {
   const empty = prefixOf(root) === undefined ? mkdtempSync(join(tmpdir(), 'tenon-')) : undefined;
@@ -48,12 +55,15 @@ function listFiles(root: string): string[] {
     if (empty) git(empty, 'init', '--quiet', '--bare');
     const where = empty ? ['--git-dir', empty, '--work-tree', '.'] : [];
     const listed = git(root, ...where, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-    return [...new Set(listed.split('\0').filter((path) => path !== '' && !isWithheld(path)))].flatMap(
-      (path) =>
-        existsSync(join(root, path, '.git'))
+    const paths = new Set(listed.split('\0').filter((path) => path !== '' && !isWithheld(path)));
+    const folders = new Set([...new Set([...paths].map(dirname))].filter((path) => isRealFolder(root, path)));
+    return [...paths]
+      .filter((path) => folders.has(dirname(path)))
+      .flatMap((path) =>
+        existsSync(join(root, path, '.git')) && isRealFolder(root, path)
           ? listFiles(join(root, path)).map((inner) => join(path, inner))
           : path,
-    );
+      );
   } finally {
     if (empty) rmSync(empty, { recursive: true });
   }
