@@ -192,6 +192,17 @@ describe.concurrent('A2A’s client', () => {
     expect(page).toMatchObject({ totalSize: 2, tasks: [{ id: taskId }] });
   });
 
+  test('that repeats a decision follows the task, and allows no later call', async ({ expect }) => {
+    const { send } = await a2a((await stage(tenon)).ann);
+    const { id: taskId } = await send({ text: 'twice' });
+    const allow = async (messageId) =>
+      (await send({ data: { decision: 'allow' } }, { taskId, messageId })).status;
+    for (const status of [await allow('d1'), await allow('d1')])
+      expect(status.message?.parts[1].data.approvals).toMatchObject([{ input: { path: '1.txt' } }]);
+    for (const status of [await allow('d2'), await allow('d2')])
+      expect(status.state).toBe('TASK_STATE_COMPLETED');
+  });
+
   test('subscribes to a running task and cancels it, which nobody else can', async ({ expect }) => {
     const { ann, api } = await stage(tenon);
     const { client, send, collect } = await a2a(ann);

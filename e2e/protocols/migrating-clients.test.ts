@@ -76,6 +76,18 @@ describe.concurrent('a Pomeloclaw client', () => {
     );
   });
 
+  test('can send a command again that failed, but not one that worked', async ({ expect }) => {
+    const { api, held } = await stage(tenon);
+    const { say, until } = await web(expect, { token: api.key, user_id: 'ann' });
+    const compact = async (id) =>
+      (await say(id, '/compact', { idempotency_key: 'c' }, 'dispatch_ack')).status;
+    await say('m1', 'hold', {}, 'reply_delta');
+    expect(await compact('c1')).toBe('error');
+    held.open();
+    await until('reply_final', 'm1');
+    expect([await compact('c2'), await compact('c3')]).toEqual(['processed', 'duplicate']);
+  });
+
   test('cancels a reply, and starts afresh with /new', async ({ expect }) => {
     const { api, model } = await stage(tenon);
     const { client, say, until } = await web(expect, { token: api.key, user_id: 'ann' });

@@ -9,6 +9,7 @@ const write = (path: string): Json => ({ name: 'write_file', input: { path, cont
 export async function stage(tenon: TestTenon, agent: object = {}): Promise<Json> {
   const held = gate();
   const script: Script = ({ input, step, results }) => {
+    if (input.startsWith('twice') && step < 2) return { calls: [write(`${step}.txt`)] };
     if (step > 0) return `Done: ${results.join(' ')}`;
     if (input.startsWith('write')) return { text: 'On it.', reasoning: 'Hm.', calls: [write('a.txt')] };
     if (input.startsWith('both')) return { calls: [write('a.txt'), write('b.txt')] };

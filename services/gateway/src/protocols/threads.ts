@@ -11,6 +11,7 @@ import {
 import { sha256 } from '@tenon/runtime';
 import type { z } from 'zod';
 import { nothing } from '../channels/inbound/speaker.ts';
+import { Repeats } from './repeats.ts';
 import { type Thread, ThreadsStore } from './threads.store.ts';
 
 export type SessionFields = Pick<z.input<typeof NewSession>, 'title' | 'metadata' | 'messages'>;
@@ -20,6 +21,7 @@ export type SessionFields = Pick<z.input<typeof NewSession>, 'title' | 'metadata
 export class Threads {
   constructor(
     readonly store: ThreadsStore,
+    readonly repeats: Repeats,
     private readonly bus: Bus,
   ) {}
 

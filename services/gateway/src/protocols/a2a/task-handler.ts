@@ -156,19 +156,30 @@ export class TaskHandler implements A2ARequestHandler {
     return { run: (await feed.accept(request)).run, contextId, feed };
   }
 
+  /** A repeat follows the run. It decides only what its first sending named and failed to decide. */
   private async decide(message: Message): Promise<Followed> {
-    const { caller, bus } = this.visit;
+    const { caller, bus, agent, threads } = this.visit;
     const found = await this.find(message.taskId);
     if (message.contextId && message.contextId !== found.contextId)
       throw new TenonError('invalid_request', 'contextId: the task is in another context.');
-    const pending = await approvalsOf(this.visit, found.run);
+    const thread = { caller, agent: agent.name, name: found.contextId };
+    const key = `${message.taskId} ${message.messageId}`;
+    const named = await threads.repeats.find(thread, key);
+    const pending = (await approvalsOf(this.visit, found.run)).filter(
+      ({ id }) => named?.includes(id) ?? true,
+    );
+    if (named && pending.length === 0) return this.follow(found);
     if (pending.length === 0)
       throw new TenonError(
         'conflict',
         'This task needs no input. Leave taskId out to start another in its context.',
       );
+    const decisions = decisionsOf(message, pending);
+    const ids = decisions.map(({ id }) => id);
+    const isOvertaken = !named && (await threads.repeats.mark(thread, key, ids)) !== undefined;
+    if (isOvertaken) return this.follow(found);
     return this.follow(found, async () => {
-      for (const { id, body } of decisionsOf(message, pending))
+      for (const { id, body } of decisions)
         await bus.call(decideApproval, { ...nothing, caller, params: { id }, body });
     });
   }

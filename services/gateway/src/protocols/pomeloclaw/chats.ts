@@ -10,8 +10,6 @@ import {
   TenonError,
   truncate,
 } from '@tenon/contracts';
-import { Jobs } from '@tenon/jobs';
-import { sha256 } from '@tenon/runtime';
 import { Authenticator, type Credential } from '../../access/authenticator.ts';
 import { nothing } from '../../channels/inbound/speaker.ts';
 import { Connections } from '../../channels/targets/connections.ts';
@@ -38,7 +36,6 @@ export class Chats {
     readonly threads: Threads,
     readonly streams: RunStreams,
     readonly bus: Bus,
-    private readonly jobs: Jobs,
   ) {}
 
   async admit(credential: Credential, action: string): Promise<Speaker> {
@@ -62,15 +59,6 @@ export class Chats {
 
   session(caller: Caller, id: string): Promise<Session> {
     return this.bus.call(getSession, { ...nothing, caller, params: { id } });
-  }
-
-  /** False for a repeat. A command has no idempotency key, and a second /approve would allow the next call. */
-  async isNewCommand({ caller, agent, name }: Thread, key: string): Promise<boolean> {
-    const at = `tenon:command:${sha256(JSON.stringify([caller.tenant, ownerOf(caller), agent, name, key]))}`;
-    const answer = await this.jobs.redis.set(at, '', 'EX', 86_400, 'NX').catch(() => {
-      throw new TenonError('unavailable', 'Commands need Valkey, which cannot be reached.');
-    });
-    return answer !== null;
   }
 
   /** The fields that say how much of the model's window a session uses. None if there is no session yet. */

@@ -1,10 +1,12 @@
 import {
   AgentWork,
+  type ApprovalDecision,
   cancelRun,
   decideApproval,
   type InputPart,
   parseCommand,
   type PomeloclawFrame,
+  type Run,
   runCommand,
   type Session,
   TenonError,
@@ -108,27 +110,40 @@ export class Dispatcher {
     const { chats } = this.line;
     const { thread } = turn.asked;
     const { caller } = thread;
+    const { repeats, store } = chats.threads;
     const { id } = await chats.threads.open(thread, chats.sessionFields(thread, message.session_title));
-    if (!(await chats.isNewCommand(thread, key))) return { status: 'duplicate' };
     const command = (message.text ?? '').trim();
-    const decided = await this.decide(turn, await chats.session(caller, id), command);
-    if (decided) return { status: 'processed', reply: decided };
+    const current = await chats.session(caller, id);
+    const run = current.active_run_id ? await chats.streams.read(caller, current.active_run_id) : undefined;
+    const decision = decisionByText(command, run ? await approvalsOf(turn.visit, run) : []);
+    if (run && typeof decision === 'object') {
+      const marked = await repeats.mark(thread, key, [decision.id]);
+      if (marked && !marked.includes(decision.id)) return { status: 'duplicate' };
+      return { status: 'processed', reply: await this.decide(turn, current, run, decision) };
+    }
 
-    const body = validate(runCommand.body, { command }, 'text');
-    const request = { ...nothing, caller, params: { id }, body };
-    const { text, session } = await chats.bus.call(runCommand, request, { timeoutMs: commandTimeoutMs });
-    if (session.id !== id) await chats.threads.store.continueIn(thread, session.id);
-    return { status: 'processed', reply: () => turn.say(text, session.id) };
+    if (await repeats.mark(thread, key, [])) return { status: 'duplicate' };
+    if (typeof decision === 'string') return { status: 'processed', reply: () => turn.say(decision, id) };
+    try {
+      const body = validate(runCommand.body, { command }, 'text');
+      const request = { ...nothing, caller, params: { id }, body };
+      const { text, session } = await chats.bus.call(runCommand, request, { timeoutMs: commandTimeoutMs });
+      if (session.id !== id) await store.continueIn(thread, session.id);
+      return { status: 'processed', reply: () => turn.say(text, session.id) };
+    } catch (error) {
+      await repeats.forget(thread, key);
+      throw error;
+    }
   }
 
-  /** The rest of the run is the reply to the message that decides. Undefined for another command. */
-  private async decide(turn: Turn, session: Session, text: string): Promise<Dispatched['reply']> {
-    const { caller, bus, streams } = turn.visit;
-    const run = session.active_run_id ? await streams.read(caller, session.active_run_id) : undefined;
-    const decision = decisionByText(text, run ? await approvalsOf(turn.visit, run) : []);
-    if (typeof decision === 'string') return () => turn.say(decision, session.id);
-    if (!decision || !run) return undefined;
-
+  /** The rest of the run is the reply to the message that decides. */
+  private async decide(
+    turn: Turn,
+    session: Session,
+    run: Run,
+    decision: { id: string; body: ApprovalDecision },
+  ): Promise<Dispatched['reply']> {
+    const { caller, bus } = turn.visit;
     const earlier = [...this.turns].filter(({ runId }) => runId === run.id);
     const deciding = bus.call(decideApproval, {
       ...nothing,
