@@ -1,7 +1,7 @@
 import { steps, useTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { FakeDingTalk } from './fake-dingtalk.ts';
-import { FakeSlack } from './fake-slack.ts';
+import { FakeSlack, slackTokens } from './fake-slack.ts';
 import { forbiddenHost, until } from './platform.ts';
 import { asking, repeatResults } from './scripts.ts';
 import { useStages } from './stage.ts';
@@ -37,6 +37,31 @@ describe.concurrent('a channel', () => {
     await slack.overSocket(slack.event({ text: 'Still there?' }));
     await settled();
     expect(slack.texts('D1').slice(1)).toEqual(['You said: Again', 'Your user is suspended.']);
+  });
+
+  test('that takes the name of a deleted one inherits none of its users', async ({ expect }) => {
+    const { slack, admin, inlet, settled } = await withSlack({
+      settings: { app_token: undefined },
+    });
+    const spec = await admin.get('/v1/channels/chat');
+    const speakers = async (url) => {
+      for (const user of ['UANN', 'UBOB'])
+        await slack.overHttp(url, slack.event({ user, channel: `D${user}`, text: 'Hi' }));
+      await settled();
+      return (await admin.get('/v1/channels/chat/conversations')).data.map(({ user }) => user).sort();
+    };
+    await admin.put('/v1/users/bob', { identities: ['chat:UBOB', 'other:UBOB'] });
+    expect(await speakers(inlet)).toEqual(['bob', 'chat:UANN']);
+
+    await admin.delete('/v1/channels/chat');
+    const { path } = await admin.put('/v1/channels/chat', {
+      slack: { ...spec.slack, ...slackTokens, app_token: undefined },
+    });
+    expect(await speakers(tenon.url + path)).toEqual([
+      expect.stringMatching(/^chat:UANN~/),
+      expect.stringMatching(/^chat:UBOB~/),
+    ]);
+    expect((await admin.get('/v1/users/bob')).identities).toEqual(['other:UBOB']);
   });
 
   test('never recalls a person’s memory in a group chat, and keeps a group’s chat to its members', async ({

@@ -151,15 +151,18 @@ describe.concurrent('Slack', () => {
     ]);
   });
 
-  test('a call that requires an admin takes one of the channel’s approvers', async ({ expect }) => {
+  test.for([
+    ['require_admin', 'Only a tenant admin'],
+    ['require_service', 'Only a service or admin key'],
+  ])('a call under %s takes one of the channel’s approvers', async ([rule, refusal], { expect }) => {
     const { slack, settled } = await withSlack({
-      ...asking({ require_admin: true }),
+      ...asking({ [rule]: true }),
       channel: { approvers: ['chat:UBOSS'] },
     });
     await slack.overSocket(slack.event({ channel: 'C1', text: '<@UBOT> Write' }));
     await expect.poll(() => slack.buttons()).not.toEqual([]);
     await slack.overSocket(slack.press('UANN', 'allow'));
-    await expect.poll(() => slack.texts('C1')[1]).toContain('Only a tenant admin');
+    await expect.poll(() => slack.texts('C1')[1]).toContain(refusal);
     await slack.overSocket(slack.press('UBOSS', 'allow'));
     await settled();
     expect(slack.texts('C1')[0]).toContain('**Allowed.**');

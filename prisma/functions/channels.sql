@@ -78,6 +78,10 @@ begin
   delete from channel_leases where tenant_id = old.tenant_id and channel = old.name;
   delete from channel_conversations where tenant_id = old.tenant_id and channel = old.name;
   delete from channel_turns where tenant_id = old.tenant_id and channel = old.name;
+  -- An issuer's identities begin with a URL, whose scheme a channel could be named after.
+  update users set identities = array(
+    select i from unnest(identities) i where not starts_with(i, old.name || ':') or starts_with(i, old.name || '://')
+  ) where tenant_id = old.tenant_id and exists (select from unnest(identities) i where starts_with(i, old.name || ':'));
   return null;
 end $$;
 

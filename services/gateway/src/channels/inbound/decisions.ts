@@ -46,7 +46,8 @@ export class Decisions {
     const approval = await this.bus.call(getApproval, request);
     // A second press, or the same one after a takeover.
     if (approval.resolution?.decision === body.decision) return;
-    const role = isApprover && approval.requires_admin ? 'admin' : 'member';
+    const needed = approval.requires_admin ? 'admin' : approval.requires_service ? 'service' : 'member';
+    const role = isApprover ? needed : 'member';
     await this.bus.call(decideApproval, { ...request, caller: { ...request.caller, role }, body });
   }
 

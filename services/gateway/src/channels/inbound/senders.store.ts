@@ -1,4 +1,11 @@
-import { type ChannelSpec, conversationTarget, type Document, type Owner, User } from '@tenon/contracts';
+import {
+  channels,
+  type ChannelSpec,
+  conversationTarget,
+  type Document,
+  type Owner,
+  User,
+} from '@tenon/contracts';
 import type { Rows, Transaction } from '@tenon/database';
 import { sha256 } from '@tenon/runtime';
 import type { Inbound } from '../line.ts';
@@ -63,14 +70,22 @@ export async function admit(
 async function userOf(
   tx: Transaction,
   tenant_id: string,
-  { senders }: ChannelSpec,
+  { senders, name, path = '' }: Document<ChannelSpec>,
   identity: string,
 ): Promise<Rows.User | null> {
   const known = await tx.user.findFirst({ where: { identities: { has: identity } } });
   if (known || senders === 'known') return known;
+  const named = { kind: channels.kind, name };
+  // A channel keeps its path until it is deleted or copied to another tenant, and its revisions outlive it.
+  const own = { body: { path: ['path'], equals: path } };
+  // A gateway may hear a deleted channel for a moment longer.
+  if ((await tx.document.count({ where: { ...named, ...own } })) === 0) return null;
+  const isNameReused = (await tx.documentRevision.count({ where: { ...named, NOT: own } })) > 0;
+  // The plain id may be that of someone else, in the organisation of the earlier channel.
+  const id = isNameReused ? `${identity}~${sha256(path).slice(0, 8)}` : identity;
   await tx.user.createMany({
-    data: { tenant_id, id: identity, groups: [], identities: [identity] },
+    data: { tenant_id, id, groups: [], identities: [identity] },
     skipDuplicates: true,
   });
-  return tx.user.findFirst({ where: { id: identity } });
+  return tx.user.findFirst({ where: { id } });
 }
