@@ -66,6 +66,7 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
     admin.put('/v1/tools/refund', { description: 'Refund an order.', url: model.url }),
     admin.put('/v1/workflows/report', { ...described, steps: [{ name: 'ask', prompt: 'Check.' }] }),
     admin.post('/v1/keys', { role: 'auditor', name: markup }),
+    admin.post('/v1/lessons', { text: markup }),
     admin.post('/v1/memories', {
       items: [{ content: markup }, { content: 'Deploys are frozen on Fridays.' }],
     }),

@@ -11,6 +11,7 @@ import {
   Files,
   HeartPulse,
   KeyRound,
+  Lightbulb,
   LockKeyhole,
   MessagesSquare,
   Plug,
@@ -49,6 +50,7 @@ export const adminPages: ConsolePage[] = [
   { section: 'build', path: 'skills', title: titles.skills, icon: Sparkles, roles: users, load: () => import('./build/skills.tsx') },
   { section: 'build', path: 'prompts', title: titles.prompts, icon: FileText, roles: users, load: () => import('./build/prompts.tsx') },
   { section: 'build', path: 'memory', title: titles.memory, icon: Brain, roles: users, load: () => import('./memory/memory.tsx') },
+  { section: 'build', path: 'lessons', title: titles.lessons, icon: Lightbulb, roles: users, load: () => import('./memory/lessons.tsx') },
   { section: 'build', path: 'files', title: titles.files, icon: Files, roles: users, load: () => import('./build/files.tsx') },
 
   { section: 'automate', path: 'schedules', title: titles.schedules, icon: CalendarClock, roles: users, load: () => import('./automate/schedules.tsx') },

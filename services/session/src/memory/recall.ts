@@ -4,7 +4,6 @@ import {
   digestMemories,
   featureOptions,
   type FoundMemory,
-  type InSession,
   memoryTools,
   messageOf,
   recallMemories,
@@ -17,6 +16,7 @@ import { eventsOf } from '../loop/history.ts';
 import type { RunContext } from '../loop/run.ts';
 import { defineTool, type Tool, type ToolCall } from '../loop/tool.ts';
 import { SessionsStore } from '../sessions/sessions.store.ts';
+import { inSession } from './in-session.ts';
 
 const memoryRestartMs = 15_000;
 const digestMs = 2000;
@@ -123,10 +123,6 @@ function isFirstTurn({ id, session, history }: RunContext): boolean {
     !session.forked_from &&
     history.every(({ run_id, type }) => run_id === id || (run_id === null && type.startsWith('message.')))
   );
-}
-
-function inSession({ caller, session, config }: RunContext): InSession {
-  return { caller, owner: session.owner, config_version: config.version };
 }
 
 function patiently<T>({ signal }: RunContext, work: () => Promise<T>): Promise<T> {

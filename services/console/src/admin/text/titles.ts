@@ -13,6 +13,7 @@ export const titles = {
   health: ['Health', '健康状况', '稼働状況', '상태 점검'],
   hooks: ['Hooks', '钩子', 'フック', '훅'],
   keys: ['Keys', 'API 密钥', 'API キー', 'API 키'],
+  lessons: ['Lessons', '经验', '教訓', '교훈'],
   mcpServers: ['MCP servers', 'MCP 服务器', 'MCP サーバー', 'MCP 서버'],
   functionTools: ['Function tools', '函数工具', '関数ツール', '함수 도구'],
   memory: ['Memory', '记忆', 'メモリ', '메모리'],
