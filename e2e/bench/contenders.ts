@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { TenonClient } from '@tenon/client';
 import getPort from 'get-port';
 import { post, streamTurn } from './measure.ts';
 import type { Stage } from './stage.ts';
@@ -18,7 +19,11 @@ export async function tenonContender(
   code: string = 'bench',
   tenant: object = {},
 ): Promise<Contender> {
-  const { key } = (await stage.tenant(code, { tenant, agent: { tools: ['write_file'] } })).options;
+  return contenderOf(stage, await stage.tenant(code, { tenant, agent: { tools: ['write_file'] } }));
+}
+
+export function contenderOf(stage: Stage, admin: TenonClient): Contender {
+  const key = admin.options.key as string;
   const headers = { authorization: `Bearer ${key}` };
   return {
     open: async (messages) =>

@@ -31,6 +31,7 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
     provider: { models: { big: { pricing, context: '200k' }, quick: { pricing } } },
     agent: { description: markup, limits: { max_output_tokens: 1000 } },
     script: (asked) => {
+      if (asked.system.startsWith('You judge')) return '{"kind": "large"}';
       if (asked.body.model === 'quick')
         return JSON.stringify({ facts: asked.input.includes('outage') ? facts : [] });
       return asked.input.includes('Write') ? working(asked) : 'All is well.';
@@ -40,7 +41,8 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
   const ann = admin.as('ann');
   const described = { description: markup };
   await admin.patch('/v1/settings', {
-    models: { default: 'main:big', fast: 'main:quick' },
+    models: { default: 'main:big', fast: 'main:quick', judge: 'main:quick' },
+    judge: { mode: 'off', points: { 'input.preflight': 'shadow' } },
     memory: { graph: { enabled: true, idle_seconds: 0 } },
   });
   await Promise.all([
@@ -61,6 +63,8 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
       enabled: false,
       slack: { bot_token: 'unused', signing_secret: 'unused', api_url: model.url },
     }),
+    admin.put('/v1/projects/default', { ...described, checks: { unit: { command: 'true' } } }),
+    admin.session({ workspace: 'app' }).then((session) => admin.tool(session, 'list_files', {})),
     admin.put('/v1/hooks/alerts', { ...described, prompt: 'Look into this.' }),
     admin.put('/v1/subscriptions/failures', { url: model.url, events: ['workflow.*'] }),
     admin.put('/v1/tools/refund', { description: 'Refund an order.', url: model.url }),
@@ -80,6 +84,12 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
   await Promise.all([
     admin.post('/v1/schedules/morning/run'),
     admin.post('/v1/workflows/report/runs'),
+    admin.post('/v1/tasks', {
+      task: 'Write it down.',
+      acceptance: [markup],
+      request_id: 'one',
+      source: { workspace: 'app' },
+    }),
     admin.get('/v1/hooks/alerts').then(({ path }) => admin.post(path, { alert: markup })),
     admin.session().then((session) => admin.ask(session, 'Why was there an outage?')),
     ann.session({ agent: 'guarded' }).then((session) => ann.ask(session, 'Write it down.')),

@@ -9,6 +9,7 @@ import { Failure } from './errors.ts';
 import { FileRef } from './files/files.ts';
 import { functionEvents } from './functions/events.ts';
 import { ById, Timestamp } from './ids.ts';
+import { BoardEntry } from './judge/board.ts';
 import { thriftEvents } from './judge/context.ts';
 import { AssistantPart, ToolResult, UserPart } from './messages.ts';
 import { StopReason, Usage } from './models.ts';
@@ -52,6 +53,7 @@ const stored = {
     to_seq: z.int().nullable().describe('The conversation is again what it was after this event.'),
     files_changed: z.int().optional(),
   }),
+  'board.updated': BoardEntry,
   'rewind.proposed': z.object({ reason: z.enum(['loop', 'drift']) }),
   'tool.started': z.object({ ...call, input: z.record(z.string(), z.unknown()) }),
   'tool.completed': ToolResult.extend(call),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CompactionOptions } from './context/compaction.ts';
 import { DelegationOptions } from './delegation/children.ts';
 import { GoalOptions } from './delegation/goal.ts';
+import { BoardOptions } from './judge/board.ts';
 import {
   AdmissionOptions,
   CacheWarmingOptions,
@@ -52,6 +53,7 @@ const catalogue = {
   continuation: feature(ContinuationOptions, true),
   child_routing: feature(ChildRoutingOptions, true),
   output_rules: feature(OutputRulesOptions, false),
+  board: feature(BoardOptions, false),
   judge_items: feature(JudgeItemsOptions, true),
   locate: feature(LocateOptions, true),
   lessons: feature(LessonsOptions, true),

@@ -15,6 +15,7 @@ import { Sealer } from './audit/sealer.ts';
 import { channelsPart } from './channels/channels.part.ts';
 import { commandsPart } from './commands/commands.part.ts';
 import { compatiblePart } from './compatible/compatible.part.ts';
+import { consolePart } from './console/console.part.ts';
 import { filesPart } from './files/files.part.ts';
 import { hooksPart } from './hooks/hooks.part.ts';
 import { Router } from './http/router.ts';
@@ -57,6 +58,7 @@ const core: Part = {
     channelsPart,
     commandsPart,
     compatiblePart,
+    consolePart,
     filesPart,
     hooksPart,
     joinPart,

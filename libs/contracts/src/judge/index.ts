@@ -1,3 +1,4 @@
+export * from './board.ts';
 export * from './context.ts';
 export * from './decisions.ts';
 export * from './questions.ts';

@@ -29,8 +29,8 @@ export type RunActivity = z.infer<typeof RunActivity>;
 export const TimelineRow = z
   .object({
     id: z.string(),
-    type: z.string().describe('`model`, `tool`, `approval` or `subagent`. More may come.'),
-    name: z.string().describe('The model, the tool or the agent.'),
+    type: z.string().describe('`model`, `tool`, `approval`, `subagent` or `decision`. More may come.'),
+    name: z.string().describe('The model, the tool, the agent or the judge’s point.'),
     purpose: z.string().nullable().describe('Why a model was asked, other than for the answer.'),
     status: z.string().nullable().describe('Null while it is under way.'),
     started_at: Timestamp,

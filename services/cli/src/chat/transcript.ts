@@ -98,6 +98,8 @@ export function withEvent(now: Transcript, event: SessionEvent, words: Words): T
       const { name, file_id } = event.data;
       return withEntries(now, notice(`${words.fileSent} ${name}\ntenon api /v1/files/${file_id} -o FILE`));
     }
+    case 'board.updated':
+      return withEntries(now, notice(event.data.text));
     case 'context.compacted':
       return withEntries(now, notice(words.compacted));
     case 'session.rewound':

@@ -27,6 +27,7 @@ export const commands: Record<string, Entry> = {
   key: ['create, list and revoke keys', () => import('./key.ts')],
   usage: ['report tokens and cost', () => import('./usage.ts')],
   audit: ['read and verify the audit log', () => import('./audit.ts')],
+  judge: ['read the judge’s decisions, and score a judge', () => import('./judge.ts')],
   api: ['call any route; without arguments, list them', () => import('./api.ts')],
 
   login: ['sign in to an installation', () => import('./login.ts')],

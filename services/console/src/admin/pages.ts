@@ -17,6 +17,7 @@ import {
   Plug,
   Radio,
   Receipt,
+  Scale,
   ScrollText,
   Send,
   Settings,
@@ -25,10 +26,13 @@ import {
   Sparkles,
   SquareTerminal,
   Users,
+  FolderGit2,
+  GitPullRequestArrow,
   Webhook,
   Workflow,
 } from 'lucide-react';
 import type { ConsolePage } from '../shell/page.ts';
+import { taskText } from './automate/task-text.ts';
 import { PendingApprovals } from './govern/pending-approvals.tsx';
 import { titles } from './text/titles.ts';
 
@@ -57,6 +61,8 @@ export const adminPages: ConsolePage[] = [
   { section: 'automate', path: 'hooks', title: titles.hooks, icon: Webhook, roles: admins, load: () => import('./automate/hooks.tsx') },
   { section: 'automate', path: 'workflows', title: titles.workflows, icon: Workflow, roles: admins, load: () => import('./automate/workflows.tsx') },
   { path: 'workflow-runs', title: titles.workflowRuns, icon: Workflow, roles: users, load: () => import('./automate/workflow-runs.tsx') },
+  { section: 'automate', path: 'tasks', title: taskText.tasks, icon: GitPullRequestArrow, roles: users, load: () => import('./automate/tasks.tsx') },
+  { section: 'automate', path: 'projects', title: taskText.projects, icon: FolderGit2, roles: admins, load: () => import('./automate/projects.tsx') },
   { section: 'automate', path: 'channels', title: titles.channels, icon: MessagesSquare, roles: admins, load: () => import('./automate/channels.tsx') },
   { section: 'automate', path: 'subscriptions', title: titles.subscriptions, icon: Radio, roles: admins, load: () => import('./automate/subscriptions.tsx') },
   { section: 'automate', path: 'deliveries', title: titles.deliveries, icon: Send, roles: users, load: () => import('./automate/deliveries.tsx') },
@@ -66,6 +72,7 @@ export const adminPages: ConsolePage[] = [
   { section: 'govern', path: 'keys', title: titles.keys, icon: KeyRound, roles: admins, load: () => import('./govern/keys.tsx') },
   { section: 'govern', path: 'secrets', title: titles.secrets, icon: LockKeyhole, roles: admins, load: () => import('./govern/secrets.tsx') },
   { section: 'govern', path: 'audit', title: titles.audit, icon: ScrollText, roles: auditors, load: () => import('./govern/audit.tsx') },
+  { section: 'govern', path: 'decisions', title: titles.decisions, icon: Scale, roles: users, load: () => import('./govern/decisions.tsx') },
   { section: 'govern', path: 'settings', title: titles.settings, icon: Settings, roles: admins, load: () => import('./govern/settings.tsx') },
   { section: 'govern', path: 'api', title: titles.api, icon: SquareTerminal, roles: [...anyRole, ...platform], load: () => import('./govern/api.tsx') },
 

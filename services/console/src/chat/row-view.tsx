@@ -42,6 +42,12 @@ export function RowView({ row, output, actions }: RowProps & { output?: string }
       return <RunEnd row={row} actions={actions} />;
     case 'rewound':
       return <Rewound row={row} actions={actions} />;
+    case 'board':
+      return (
+        <Text size="sm" c="dimmed">
+          {row.text}
+        </Text>
+      );
     case 'compacted':
       return (
         <Fold summary={t.compacted}>

@@ -26,6 +26,7 @@ export type Row = { key: string; seq: number } & (
   | { type: 'assistant'; text: string; reasoning: string; notices?: string[]; streaming?: boolean }
   | ToolRow
   | EndRow
+  | { type: 'board'; text: string }
   | { type: 'compacted'; summary: string }
   | { type: 'rewound'; filesChanged: number }
   | { type: 'command'; command: string; text: string }
@@ -104,6 +105,9 @@ export function toRows(events: readonly StoredEvent[]): Row[] {
         break;
       case 'file.sent':
         calls.get(event.data.call_id)?.files.push(event.data);
+        break;
+      case 'board.updated':
+        rows.push({ ...at, type: 'board', text: event.data.text });
         break;
       case 'context.compacted':
         rows.push({ ...at, type: 'compacted', summary: event.data.summary });

@@ -1,5 +1,4 @@
-import { joinParts, type Part } from '@tenon/runtime';
-import { consolePart } from '../console/console.part.ts';
+import type { Part } from '@tenon/runtime';
 import { FilesController } from './files.controller.ts';
 
-export const filesPart: Part = joinParts([consolePart, { controllers: [FilesController] }]);
+export const filesPart: Part = { controllers: [FilesController] };

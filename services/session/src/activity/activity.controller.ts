@@ -8,6 +8,7 @@ import {
   longestTimeline,
   type Reply,
 } from '@tenon/contracts';
+import { DecisionsStore } from '../judge/decisions.store.ts';
 import { ActivityStore } from './activity.store.ts';
 import { markedEvents, toTimeline } from './timeline.ts';
 
@@ -15,6 +16,7 @@ import { markedEvents, toTimeline } from './timeline.ts';
 export class ActivityController {
   constructor(
     private readonly store: ActivityStore,
+    private readonly decisions: DecisionsStore,
     private readonly bus: Bus,
   ) {}
 
@@ -26,11 +28,12 @@ export class ActivityController {
   @Handle(getTimeline)
   async timeline({ caller, params }: InputOf<typeof getTimeline>): Reply<typeof getTimeline> {
     const run = await this.store.get(caller, params.id);
-    const [marks, modelCalls] = await Promise.all([
+    const [marks, modelCalls, decisions] = await Promise.all([
       this.store.marks(caller, run.id, markedEvents),
       this.bus.call(listModelCalls, { tenant: caller.tenant, run }),
+      this.decisions.timelineOf(caller.tenant, run.id),
     ]);
-    const rows = toTimeline(marks, modelCalls);
+    const rows = toTimeline(marks, modelCalls, decisions);
     return { ...run, timeline: rows.slice(0, longestTimeline), truncated: rows.length > longestTimeline };
   }
 }

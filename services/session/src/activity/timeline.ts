@@ -23,7 +23,11 @@ export const markedEvents: string[] = [
   ...spans.flatMap(({ opens, closes }) => (opens ? [opens, closes] : [closes])),
 ];
 
-export function toTimeline(marks: Mark[], modelCalls: TimelineRow[]): TimelineRow[] {
+export function toTimeline(
+  marks: Mark[],
+  modelCalls: TimelineRow[],
+  decisions: TimelineRow[],
+): TimelineRow[] {
   const rows = new Map<string, TimelineRow>();
   for (const { seq, type, call_id, child_run_id, name, status, ...mark } of marks) {
     const at = mark.at.toISOString();
@@ -51,7 +55,7 @@ export function toTimeline(marks: Mark[], modelCalls: TimelineRow[]): TimelineRo
     };
     rows.set(id, { ...row, seqs: [...row.seqs, seq], ...(type === span.closes && { status, ended_at: at }) });
   }
-  return [...modelCalls, ...rows.values()].toSorted(
+  return [...decisions, ...modelCalls, ...rows.values()].toSorted(
     (a, b) => Date.parse(a.started_at) - Date.parse(b.started_at),
   );
 }

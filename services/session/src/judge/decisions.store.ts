@@ -4,9 +4,11 @@ import {
   type InputOf,
   type JudgeDecision,
   type listDecisions,
+  longestTimeline,
   type Page,
   type PointSummary,
   scopeOf,
+  type TimelineRow,
   toPage,
 } from '@tenon/contracts';
 import { acrossOwners, Database, pageOf, type Rows } from '@tenon/database';
@@ -41,6 +43,24 @@ export class DecisionsStore {
       limit,
       ({ id }) => id,
     );
+  }
+
+  /** For a run that the caller has been shown. */
+  async timelineOf(tenant: string, run_id: string): Promise<TimelineRow[]> {
+    const rows = await this.database.transaction(acrossOwners(tenant), (tx) =>
+      tx.decision.findMany({ where: { run_id }, orderBy: { id: 'asc' }, take: longestTimeline + 1 }),
+    );
+    return rows.map(({ id, point, mode, at, latency_ms, outcome, differs }) => ({
+      id,
+      type: 'decision',
+      name: point,
+      purpose: null,
+      status: mode === 'shadow' && differs ? 'would_change' : outcome === null ? 'unchanged' : 'changed',
+      started_at: at.toISOString(),
+      ended_at: new Date(at.getTime() + latency_ms).toISOString(),
+      usage: null,
+      seqs: [],
+    }));
   }
 
   summarize(tenant: string, days: number): Promise<PointSummary[]> {

@@ -1,4 +1,5 @@
 import type { SessionPart } from '../features/features.ts';
+import { Board } from './board.ts';
 import { DecisionsController } from './decisions.controller.ts';
 import { DecisionsStore } from './decisions.store.ts';
 import { Inquirer } from './inquirer.ts';
@@ -11,5 +12,5 @@ import { Locate } from './tools/locate.ts';
 export const judgePart: SessionPart = {
   controllers: [DecisionsController],
   providers: [DecisionsStore, Inquirer, Judge, Review],
-  features: [Injection, JudgeItems, Locate],
+  features: [Board, Injection, JudgeItems, Locate],
 };

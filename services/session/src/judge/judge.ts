@@ -107,7 +107,8 @@ function failureOf(error: unknown, deadline: AbortSignal): { reason: FallbackRea
   return { reason: 'failed', error: toFailure(error).code };
 }
 
-async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+/** Undefined if the time is up, or the signal aborts, first. The work goes on. */
+export async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   const done = new AbortController();
   const timeUp = pause(ms, AbortSignal.any([signal, done.signal])).catch(() => {});
   return Promise.race([work, timeUp.then(() => undefined)]).finally(() => done.abort());

@@ -42,6 +42,14 @@ const fields: Field[] = [
       },
     ],
   },
+  {
+    group: titles.decisions,
+    fields: [
+      'judge.mode',
+      { path: 'judge.service.url', label: ['Judging service', '评判服务', '判定サービス', '판정 서비스'] },
+      { path: 'judge.service.api_key', as: 'password' },
+    ],
+  },
   { path: 'timezone', suggest: useTimeZones },
   { path: 'allowed_origins', placeholder: 'https://app.example.com' },
   { group: 'permissions', fields: permissionFields },

@@ -1,6 +1,6 @@
 import { Paper, Stack, Text } from '@mantine/core';
 import { listEvents, type RunActivity, type StoredEvent, type TimelineRow } from '@tenon/contracts';
-import { Bot, Cpu, Dot, type LucideIcon, ShieldCheck, Wrench } from 'lucide-react';
+import { Bot, Cpu, Dot, type LucideIcon, Scale, ShieldCheck, Wrench } from 'lucide-react';
 import { type CSSProperties, type ReactNode, useState } from 'react';
 import { useApi } from '../../api/hooks.ts';
 import { useFormat } from '../../language/format.ts';
@@ -15,6 +15,7 @@ const looks: Record<string, { icon: LucideIcon; colour: string }> = {
   model: { icon: Cpu, colour: 'indigo' },
   tool: { icon: Wrench, colour: 'teal' },
   subagent: { icon: Bot, colour: 'grape' },
+  decision: { icon: Scale, colour: 'cyan' },
   approval: { icon: ShieldCheck, colour: 'orange' },
 };
 

@@ -104,6 +104,7 @@ export const fieldLabels = {
   period: ['Budget period', '预算周期', '予算の期間', '예산 기간'],
   permissions: ['Permissions', '权限', '権限', '권한'],
   planned_at: ['Planned for', '计划时间', '予定日時', '예정 시각'],
+  point: ['Point', '判定点', '判定ポイント', '판정 지점'],
   prompt: ['Prompt', '提示词', 'プロンプト', '프롬프트'],
   protocol: ['Protocol', '协议', 'プロトコル', '프로토콜'],
   provider: ['Provider', '提供商', 'プロバイダー', '제공자'],

@@ -8,6 +8,7 @@ export const titles = {
   audit: ['Audit', '审计', '監査', '감사'],
   channels: ['Channels', '渠道', 'チャネル', '채널'],
   chargeback: ['Chargeback', '费用分摊', 'コスト配賦', '비용 배분'],
+  decisions: ['Decisions', '判定记录', '判定履歴', '판정 기록'],
   deliveries: ['Deliveries', '投递', '配信', '전송'],
   files: ['Files', '文件', 'ファイル', '파일'],
   health: ['Health', '健康状况', '稼働状況', '상태 점검'],

@@ -4,9 +4,9 @@ import { grantOf, groupsIn } from './grants.ts';
 
 const name = fc.oneof(fc.constantFrom('a', 'b', 'A', 'constructor', '__proto__', 'toString'), fc.string());
 
-test('a role comes only from a group that both the token and the mapping name', () => {
+test('a role comes only from a group that both the token and the mapping name', async () => {
   const roles = fc.dictionary(name, fc.constantFrom('admin', 'service', 'member', 'auditor'));
-  fc.assert(
+  await fc.assert(
     fc.property(roles, fc.array(name), (roles, groups) => {
       const role = grantOf({ oidc: { roles, groups: {} } }, { groups })?.role;
       const earned = groups.filter((group) => Object.hasOwn(roles, group)).map((group) => roles[group]);
@@ -17,10 +17,10 @@ test('a role comes only from a group that both the token and the mapping name', 
   );
 });
 
-test('groups are read from a path, a name with dots or a lone string, and any other value gives none', () => {
+test('groups are read from a path, a name with dots or a lone string, and any other value gives none', async () => {
   expect(groupsIn({ realm: { roles: ['a', 1] } }, 'realm.roles')).toEqual(['a']);
   expect(groupsIn({ 'https://x.example/groups': 'b' }, 'https://x.example/groups')).toEqual(['b']);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), (realm) => {
       expect(groupsIn({ realm }, 'realm.roles.of.mine')).toEqual([]);
     }),
