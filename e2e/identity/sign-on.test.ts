@@ -121,7 +121,9 @@ describe('the platform’s issuer', () => {
     const query = new URLSearchParams({ redirect_uri, code_challenge, code_challenge_method: 'S256' });
     const grant = async () => ({
       grant: 'code',
-      code: (await company.visit(`${authorization_url}&${query}`, 'root')).searchParams.get('code'),
+      code: (await company.visit(`${authorization_url}&${query.toString()}`, 'root')).searchParams.get(
+        'code',
+      ),
       code_verifier,
       redirect_uri,
     });

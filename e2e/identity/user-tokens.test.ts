@@ -77,7 +77,8 @@ describe('a user token', () => {
         ['GET', `/v1/files/${file_id}`],
         ['GET', `/v1/files/${file_id}/metadata`],
       ];
-      for (const request of requests) expect(await statusOf(ann, ...request), request.join(' ')).toBe(404);
+      for (const request of requests)
+        expect(await statusOf(ann, ...request), JSON.stringify(request)).toBe(404);
       socket.send({ type: 'subscribe', session_id: session });
       socket.send({ type: 'run', session_id: session, input: 'hi' });
       socket.send({ type: 'cancel', run_id: run.id });

@@ -81,7 +81,8 @@ export class TestIssuer {
       code_challenge: createHash('sha256').update(code_verifier).digest('base64url'),
       code_challenge_method: 'S256',
     });
-    const code = (await this.visit(`${this.url}/auth?${query}`, person)).searchParams.get('code') ?? '';
+    const code =
+      (await this.visit(`${this.url}/auth?${query.toString()}`, person)).searchParams.get('code') ?? '';
     const credentials = client_id === client.client_id ? client : { client_id };
     const grant = { grant_type: 'authorization_code', code, code_verifier, redirect_uri, ...credentials };
     const response = await fetch(`${this.url}/token`, { method: 'POST', body: new URLSearchParams(grant) });

@@ -37,7 +37,7 @@ test('a sweep of 5,000 idle streams is one bounded query, and a silent change is
   for (let turn = 0; turn < round; turn++) await world.sweep();
   expect(world.queries).toEqual(Array(round).fill(sweptAtOnce));
   expect(world.identified).toBe(2);
-  expect(world.revoked.toSorted()).toEqual(['u0', 'u4999']);
+  expect(new Set(world.revoked)).toEqual(new Set(['u0', 'u4999']));
 });
 
 test('a change that is announced ends its stream at the next sweep, and a harmless one ends none', async () => {
