@@ -42,12 +42,13 @@ export async function busyTenant(tenon: TestTenon): Promise<TestTenant & { run: 
   const described = { description: markup };
   await admin.patch('/v1/settings', {
     models: { default: 'main:big', fast: 'main:quick', judge: 'main:quick' },
-    judge: { mode: 'off', points: { 'input.preflight': 'shadow' } },
+    judge: { mode: 'off' },
     memory: { graph: { enabled: true, idle_seconds: 0 } },
   });
   await Promise.all([
     admin.put('/v1/agents/guarded', {
       permissions: { require_admin: true },
+      judge: { points: { 'input.preflight': 'shadow' } },
       limits: { max_output_tokens: 1000 },
     }),
     admin.put('/v1/users/ann', { groups: ['ops'], identities: [`chat:${markup}`] }),

@@ -205,8 +205,7 @@ describe('a document', () => {
 
     await tab.press('Put my changes on top of theirs');
     await tab.press('Save');
-    await tab.sees('Saved');
-    expect(await world.admin.get(`/v1/${path}`)).toMatchObject({ ...theirs, ...mine });
+    await expect.poll(() => world.admin.get(`/v1/${path}`)).toMatchObject({ ...theirs, ...mine });
   });
 
   test('of an agent is compared with an earlier revision, and rolled back', async () => {

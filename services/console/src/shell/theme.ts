@@ -37,7 +37,11 @@ export const theme: MantineThemeOverride = createTheme({
     fontWeight: '600',
     sizes: { h1: { fontSize: '1.5rem' }, h2: { fontSize: '1.125rem' }, h3: { fontSize: '1rem' } },
   },
-  components: { Badge: { defaultProps: { variant: 'light', tt: 'none', fw: 600 } } },
+  components: {
+    Badge: { defaultProps: { variant: 'light', tt: 'none', fw: 600 } },
+    // They go by themselves.
+    Notification: { defaultProps: { withCloseButton: false } },
+  },
 });
 
 const darker = { red: '#b42323', green: '#1d6b30', teal: '#06684b', yellow: '#7d5200', orange: '#a13a06' };
