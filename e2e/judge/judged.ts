@@ -16,13 +16,13 @@ export interface JudgedOptions extends TenantOptions {
   /** Every other point is off. */
   points: JudgePoint[];
   standing: Standing;
-  answer(question: Question & { id: string }, state: unknown): JudgeAnswers[string];
+  answer(this: void, question: Question & { id: string }, state: unknown): JudgeAnswers[string];
 }
 
 export interface JudgedTenant extends TestTenant {
   judge: Endpoint;
   /** Waits for the point's first decision, which is recorded off the run's path. */
-  decision(point: JudgePoint): Promise<JudgeDecision>;
+  decision(this: void, point: JudgePoint): Promise<JudgeDecision>;
 }
 
 /** The ledger's `reason` in each standing. */

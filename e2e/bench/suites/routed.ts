@@ -52,7 +52,7 @@ const direct: Target = { url: stage.providerUrl, model: 'bench', headers: {} };
 const tenon: Target = {
   url: `${stage.url}/v1`,
   model: 'main:bench',
-  headers: { authorization: `Bearer ${admin.options.key}` },
+  headers: { authorization: `Bearer ${admin.options.key as string}` },
 };
 const portkey: Target = {
   url: `http://127.0.0.1:${portkeyPort}/v1`,

@@ -9,7 +9,10 @@ export function withValue(object: Json, path: string, value: unknown): Json {
   const [key = '', ...rest] = path.split('.');
   const parent = object[key];
   if (Array.isArray(parent) && rest.length > 0)
-    return { ...object, [key]: Object.values(withValue({ ...parent } as Json, rest.join('.'), value)) };
+    return {
+      ...object,
+      [key]: Object.values(withValue(Object.fromEntries(parent.entries()), rest.join('.'), value)),
+    };
   const next = rest.length > 0 ? withValue(isObject(parent) ? parent : {}, rest.join('.'), value) : value;
   const isEmpty = next === undefined || (rest.length > 0 && Object.keys(next as Json).length === 0);
   return isEmpty ? without(object, key) : { ...object, [key]: next };
