@@ -79,10 +79,10 @@ export class Monitor implements Feature {
       ? toolCallsOf(eventsOf(run, 'message.assistant').at(-1)?.data.parts ?? []).length
       : 0;
     if (!options || round === 0) return undefined;
-    // Only what came after its last note, so that one loop is pointed out once.
+    // Only what came after its last note, so that one loop is pointed out once. A goal's checker compares attempts itself.
     const { id, history } = run;
     const told = history.findLastIndex(
-      ({ type, data }) => type === 'context.added' && data.source === source,
+      ({ type, data }) => type === 'goal.checked' || (type === 'context.added' && data.source === source),
     );
     const since = deedsOf({ id, history: history.slice(told + 1) });
     const deeds = since.slice(-options.window);
