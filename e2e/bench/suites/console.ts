@@ -61,7 +61,7 @@ async function cpuMs(): Promise<number> {
   return (metrics.find(({ name }) => name === 'ThreadTime')?.value ?? NaN) * 1000;
 }
 
-const [clicksCpu, reloadsCpu]: [number[], number[]] = [[], []];
+const clicksCpu: number[] = [];
 const [clicks, reloads]: [number[], number[]] = [[], []];
 await page.evaluate(watchForEnd);
 for (let round = 0; round < 5; round++) {
@@ -76,10 +76,8 @@ for (let round = 0; round < 5; round++) {
 }
 await page.addInitScript(watchForEnd);
 for (let round = 0; round < 5; round++) {
-  const before = await cpuMs();
   await page.reload({ waitUntil: 'commit' });
   reloads.push(await shownAt());
-  reloadsCpu.push((await cpuMs()) - before);
 }
 report('open 2,000 messages from the list', {
   'median ms': percentile(clicks, 0.5),
@@ -89,7 +87,6 @@ report('open 2,000 messages from the list', {
 report('open 2,000 messages by a reload', {
   'median ms': percentile(reloads, 0.5),
   'most ms': Math.max(...reloads),
-  'CPU ms': percentile(reloadsCpu, 0.5),
 });
 
 await page.getByRole('region', { name: 'Conversation' }).hover();
