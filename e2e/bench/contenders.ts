@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { TenonClient } from '@tenon/client';
-import getPort from 'get-port';
+import { freePort } from '@tenon/servers';
 import { post, streamTurn } from './measure.ts';
 import type { Stage } from './stage.ts';
 
@@ -34,7 +34,7 @@ export function contenderOf(stage: Stage, admin: TenonClient): Contender {
 
 /** On the same Postgres server and the same provider as Tenon. */
 export async function langGraphContender(stage: Stage): Promise<Contender> {
-  const port = await getPort();
+  const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   await stage.sql('create database langgraph');
   await stage.peer(

@@ -7,8 +7,7 @@ import { parseEnv } from 'node:util';
 import { TenonClient } from '@tenon/client';
 import { agents, createTenantKey, providers, putTenant } from '@tenon/contracts';
 import { packageRoot, type Variables } from '@tenon/runtime';
-import { progress, readKey, runQuietly } from '@tenon/servers';
-import getPort from 'get-port';
+import { freePort, progress, readKey, runQuietly } from '@tenon/servers';
 import { Client } from 'pg';
 
 /** A fresh `tenon up` with default settings, the provider, and any peers, each in a process of its own. */
@@ -27,7 +26,7 @@ export class Stage implements AsyncDisposable {
       `\n${title} (${availableParallelism()} cores, ${cpus()[0]?.model}, Node ${process.versions.node})`,
     );
     const stage = new Stage(flags);
-    const [port, providerPort] = [await getPort(), await getPort()];
+    const [port, providerPort] = [await freePort(), await freePort()];
     stage.url = `http://127.0.0.1:${port}`;
     stage.providerUrl = `http://127.0.0.1:${providerPort}/v1`;
     stage.variables = {

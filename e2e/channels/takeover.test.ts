@@ -1,5 +1,4 @@
-import { gate, steps, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { gate, steps, testPort, useTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 import { useStages } from './stage.ts';
 
@@ -26,7 +25,7 @@ test('another gateway takes over from one that is killed, and no reply is lost o
   const platforms = stages.map(({ slack, ding }) => (slack ?? ding).platform);
   for (const { status } of stages) await expect.poll(status).toMatchObject({ state: 'ready' });
   const replica = await tenon.replica('gateway', {
-    TENON_PORT: String(await getPort({ host: '127.0.0.1' })),
+    TENON_PORT: String(await testPort()),
   });
 
   await waiting.ding.say({ text: 'Write' });

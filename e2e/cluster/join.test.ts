@@ -6,8 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { isMigrated } from '@tenon/database';
 import { sandboxBin } from '@tenon/servers';
-import { Api, Launched, startTestNats, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, Launched, startTestNats, testPort, useTenon } from '@tenon/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { shellOf } from '../tools/shell.ts';
 
@@ -39,7 +38,7 @@ const kubernetes = createServer(async (request, response) => {
 await once(kubernetes, 'listening');
 
 const nats = await startTestNats();
-const joinUrl = `http://127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
+const joinUrl = `http://127.0.0.1:${await testPort()}`;
 const inPod = {
   TENON_KUBERNETES_URL: `http://127.0.0.1:${kubernetes.address().port}`,
   TENON_KUBERNETES_ACCOUNT: folder,

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { Api, gate, steps, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, gate, steps, testPort, useTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { doors, failureOf, openAi, png, said } from './clients.ts';
 
@@ -130,7 +129,7 @@ describe.each([chat, streamedResponses, messagesDoor])('an agent behind $name, w
 });
 
 test('a retry finds its run through another gateway, after the first one was killed', async () => {
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await testPort();
   const replica = await tenon.replica('gateway', { TENON_PORT: String(port) });
   const tenant = await tenon.tenant({ script: () => replica.stop('SIGKILL').then(() => 'Only once.') });
   const api = await through(

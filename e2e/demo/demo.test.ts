@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { packageRoot } from '@tenon/runtime';
-import { Api, Launched } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, Launched, testPort } from '@tenon/testing';
 import { expect, onTestFinished, test } from 'vitest';
 
 test('the demo needs no key, shows what it promises, and leaves the console open until it is stopped', async () => {
-  const variables = { TENON_PORT: String(await getPort({ host: '127.0.0.1' })) };
+  const variables = { TENON_PORT: String(await testPort()) };
   const demo = new Launched(process.execPath, ['bin/workspace.js', 'demo'], variables, { cwd: packageRoot });
   onTestFinished(() => demo.stop());
   const { stdout } = await demo.untilPrinted('Ctrl-C ends the demo');

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { packageRoot } from '@tenon/runtime';
-import { Api, gate, Launched, steps, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, gate, Launched, steps, testPort, useTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findChromium, launchChromium } from '../console/chromium.ts';
 import { Receiver, verified } from '../scheduler/receiver.ts';
@@ -235,7 +234,7 @@ test('a token reads no result of a backend’s tool run or compaction where the 
 test.skipIf(!findChromium())(
   'the example page streams from an agent on another origin, whose function sees the right user',
   async () => {
-    const port = await getPort({ host: '127.0.0.1' });
+    const port = await testPort();
     const held = gate();
     const { admin } = await tenon.tenant({
       tenant: { egress_allow: [`127.0.0.1:${port}`] },

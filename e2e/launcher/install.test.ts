@@ -3,8 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Api, Launched, providerKey, ScriptedProvider, steps } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, Launched, providerKey, ScriptedProvider, steps, testPort } from '@tenon/testing';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 
 // These install from the npm registry, so they inherit npm's settings, but none that `npm test` itself set.
@@ -26,7 +25,7 @@ async function answerAfterInstalling(name, source) {
   await run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', source);
 
   const provider = await ScriptedProvider.start();
-  const port = await getPort();
+  const port = await testPort();
   const launcher = new Launched(join(folder, 'node_modules/.bin/tenon'), ['up'], {
     TENON_HOME: join(folder, 'home'),
     TENON_PORT: String(port),

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Api, Launched, providerKey, steps, tenonBin, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, Launched, providerKey, steps, tenonBin, testPort, useTenon } from '@tenon/testing';
 import { beforeAll, expect, test } from 'vitest';
 
 const tenon = useTenon({ embeddedPostgres: true, variables: { TENON_EGRESS_ALLOW: '' } });
@@ -132,7 +131,7 @@ test('without micromamba it turns to Docker if an engine answers, and otherwise 
     TENON_HOME: join(tenon.home, 'bare'),
     TENON_CACHE: join(tenon.home, 'cache'),
     TENON_NATS_URL: tenon.planeVariables('control').TENON_NATS_URL,
-    TENON_PORT: String(await getPort()),
+    TENON_PORT: String(await testPort()),
   };
   expect(await finished(Launched.tenon(['up'], bare))).toMatchObject({
     code: 1,

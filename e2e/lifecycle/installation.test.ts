@@ -3,8 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomToken } from '@tenon/runtime';
 import { readKey } from '@tenon/servers';
-import { Api, sql, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, sql, testPort, useTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 import { download, exportOf, importInto, linesOf, tablesWith } from './archives.ts';
 
@@ -78,7 +77,7 @@ test('an erasure that a crash cuts off is finished, and the master key is rotate
     [doomed.id],
   );
   const [oldKey, newKey] = [readKey(tenon.home, 'master'), randomToken()];
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await testPort();
   const gateway = await tenon.replica('gateway', { TENON_PORT: String(port) });
   const erasing = new Api(`http://127.0.0.1:${port}`, tenon.platform.key)
     .delete(`/admin/v1/tenants/${doomed.code}`)

@@ -13,8 +13,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { randomToken } from '@tenon/runtime';
-import { Launched, steps, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Launched, steps, testPort, useTenon } from '@tenon/testing';
 import sharp from 'sharp';
 import { create as pack } from 'tar';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -44,7 +43,7 @@ const whoami = async (api, server = 's') => JSON.parse((await call(api, `mcp__${
 const remotes = [];
 
 async function everythingOn(transport, path) {
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await testPort();
   const server = new Launched(process.execPath, [...onLoopbackOnly, everything, transport], {
     PORT: String(port),
   });

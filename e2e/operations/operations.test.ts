@@ -4,13 +4,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { packageRoot, pause } from '@tenon/runtime';
-import { Api, gate, steps, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, gate, steps, testPort, useTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { promtoolProgram } from './promtool.ts';
 
-const opsPort = await getPort({ host: '127.0.0.1' });
+const opsPort = await testPort();
 const tenon = useTenon({ variables: { TENON_OPS_PORT: String(opsPort) } });
 
 const chartFile = (name) => readFileSync(join(packageRoot, 'charts/tenon/files', name), 'utf8');
@@ -100,7 +99,7 @@ describe('metrics', () => {
 
 describe('on SIGTERM', () => {
   async function replica(service, variables = {}) {
-    const port = await getPort({ host: '127.0.0.1' });
+    const port = await testPort();
     const settings = { TENON_OPS_PORT: String(port), TENON_DRAIN_SECONDS: '60', ...variables };
     const launched = await tenon.replica(service, settings);
     expect((await probe(port, '/readyz')).status).toBe(200);
@@ -115,7 +114,7 @@ describe('on SIGTERM', () => {
   test('a gateway takes no connection, finishes a routed call, and tells its streams to reconnect', async () => {
     const held = gate();
     const { api, model } = await tenon.tenant({ script: () => ({ text: ['Half, ', held, 'and whole.'] }) });
-    const url = `http://127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
+    const url = `http://127.0.0.1:${await testPort()}`;
     const gateway = await replica('gateway', { TENON_PORT: new URL(url).port });
     const client = new Api(url, api.key);
     const events = await client.stream(`/v1/sessions/${await client.session()}/events`);

@@ -1,6 +1,5 @@
 import { embedTexts } from '@tenon/contracts';
-import { Api, gate, providerKey, useTenon } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, gate, providerKey, testPort, useTenon } from '@tenon/testing';
 import { Redis } from 'ioredis';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { from, useRouter } from './router-client.ts';
@@ -11,7 +10,7 @@ let secondRouter;
 let secondGateway;
 
 beforeAll(async () => {
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await testPort();
   secondGateway = `http://127.0.0.1:${port}`;
   [secondRouter] = await Promise.all([
     tenon.replica('model-router'),

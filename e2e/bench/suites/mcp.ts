@@ -17,7 +17,7 @@ import {
   newId,
 } from '@tenon/contracts';
 import { Environment, packageRoot } from '@tenon/runtime';
-import getPort from 'get-port';
+import { freePort } from '@tenon/servers';
 import { percentile, report } from '../measure.ts';
 import { Stage } from '../stage.ts';
 
@@ -35,7 +35,7 @@ const wire = await openWire(
 );
 const bus = new Bus(wire);
 
-const port = await getPort();
+const port = await freePort();
 const url = `http://127.0.0.1:${port}/mcp`;
 const loopback = join(packageRoot, 'e2e/mcp/programs/loopback.js');
 using remote = spawn(process.execPath, ['--import', loopback, everything, 'streamableHttp'], {

@@ -1,5 +1,5 @@
+import { freePort } from '@tenon/servers';
 import { createParser } from 'eventsource-parser';
-import getPort from 'get-port';
 import { request } from 'undici';
 import { fullAnswer } from '../answer.ts';
 import { percentile, report, throughput } from '../measure.ts';
@@ -45,7 +45,7 @@ async function complete({ url, model, headers }: Target, content: string = 'hell
 
 await using stage = await Stage.open('Streamed routed calls under a budget, beside the Portkey gateway');
 const admin = await stage.tenant('bench', { tenant: { limits: { budget: { usd: 10_000, period: 'day' } } } });
-const portkeyPort = await getPort();
+const portkeyPort = await freePort();
 await stage.peer(['portkey.js', `--port=${portkeyPort}`, '--headless'], 'Ready for connections');
 
 const direct: Target = { url: stage.providerUrl, model: 'bench', headers: {} };

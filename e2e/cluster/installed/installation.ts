@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { pause, version } from '@tenon/runtime';
-import { Api, type Json } from '@tenon/testing';
-import getPort from 'get-port';
+import { Api, type Json, testPort } from '@tenon/testing';
 import { rolldown } from 'rolldown';
 import { type Chart, chartFolder, helm } from '../helm.ts';
 import { apply, get, kubectl } from './kubectl.ts';
@@ -125,7 +124,7 @@ async function startOutside(): Promise<void> {
 /** The gateway, through the pod that stands in for an ingress, and so across rollouts. */
 export async function reachGateway(): Promise<{ url: string; close(): void }> {
   if (TEST_CLUSTER) return { url: outsideUrl, close: () => {} };
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await testPort();
   const forward = spawn('kubectl', ['port-forward', `--namespace=${outside}`, 'pod/outside', `${port}:8080`]);
   await once(forward.stdout.resume(), 'data');
   return { url: `http://127.0.0.1:${port}`, close: () => forward.kill() };

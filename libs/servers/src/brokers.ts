@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createAuthority } from '@tenon/bus';
 import { randomToken } from '@tenon/runtime';
-import getPort from 'get-port';
+import { freePort } from './free-port.ts';
 import { natsProgram, valkeyProgram } from './programs.ts';
 import type { Supervisor } from './supervisor.ts';
 
@@ -44,7 +44,7 @@ async function launch(
   args: string[],
   config: (port: number) => string,
 ): Promise<number> {
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await freePort();
   const file = join(supervisor.home, 'run', `${name}.conf`);
   writeFileSync(file, `${config(port)}\n`, { mode: 0o600 });
   supervisor.start({ name, command, args: [...args, file] });

@@ -1,4 +1,5 @@
 export * from './brokers.ts';
+export * from './free-port.ts';
 export * from './home-keys.ts';
 export * from './postgres.ts';
 export * from './programs.ts';

@@ -1,8 +1,8 @@
 import { chownSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { Client } from 'pg';
+import { freePort } from './free-port.ts';
 import { keptKey } from './home-keys.ts';
 import { isRoot, postgresBin, progress, runQuietly } from './programs.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -29,7 +29,7 @@ export async function startPostgres(supervisor: Supervisor): Promise<PostgresUrl
   );
   if (!existsSync(cwd)) initialise(bin, cwd, { superuser, owner, service });
 
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await freePort();
   const settings = {
     port,
     listen_addresses: '127.0.0.1',

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { randomToken, type Variables } from '@tenon/runtime';
 import { type PostgresUrls, readKey } from '@tenon/servers';
-import getPort from 'get-port';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { Api } from './api.ts';
 import type { Json } from './json.ts';
@@ -12,6 +11,7 @@ import { Launched } from './launched.ts';
 import type { Protocol, Script, Vendor } from './provider/script.ts';
 import { type Endpoint, providerKey, ScriptedProvider } from './provider/scripted-provider.ts';
 import { cloneDatabase, sql } from './test-database.ts';
+import { testPort } from './test-port.ts';
 
 export interface TenonOptions {
   split?: boolean;
@@ -56,7 +56,7 @@ export class TestTenon {
   async start(): Promise<this> {
     this.provider = await ScriptedProvider.start();
     this.postgres = this.options.embeddedPostgres ? undefined : await cloneDatabase();
-    const port = await getPort({ host: '127.0.0.1' });
+    const port = await testPort();
     this.url = `http://127.0.0.1:${port}`;
     this.variables = {
       TENON_HOME: this.home,
