@@ -153,6 +153,7 @@ const tasks = {
     installChromium();
     return run(tool('vitest'), ['run', ...args]);
   },
+  'test:install': () => run(tool('vitest'), ['run', '--config', 'e2e/install/vitest.config.ts', ...args]),
   'test:cluster': async () => {
     const { runnerImport } = await import('vite');
     await runnerImport(join(root, 'e2e/cluster/installed/run.ts'), { resolve: { tsconfigPaths: true } });

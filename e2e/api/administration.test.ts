@@ -1,8 +1,8 @@
 import { globSync } from 'node:fs';
-import { Api, gate, providerKey, steps, useTenon } from '@tenon/testing';
+import { Api, gate, providerKey, steps, useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const status = async (api, ...request) => (await api.request(...request)).status;
 
 test('a document is created, revised under If-Match, and unchanged by sending back what GET gave', async () => {

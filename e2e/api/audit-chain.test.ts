@@ -1,7 +1,7 @@
-import { sql, useTenon } from '@tenon/testing';
+import { sql, useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 async function sealed({ admin }, { poll } = expect) {
   await poll(async () => (await admin.get('/v1/audit/verify')).unsealed).toBe(0);

@@ -1,7 +1,7 @@
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const MiB = 1024 * 1024;
 
 describe.each(['openai', 'anthropic'])('awkward text over %s', (protocol) => {

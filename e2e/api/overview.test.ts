@@ -1,7 +1,7 @@
-import { Api, gate, steps, useTenon } from '@tenon/testing';
+import { Api, gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const write = (path) => ({ name: 'write_file', input: { path, content: 'private content' } });
 
 describe.concurrent('the activity of a tenant', () => {

@@ -1,4 +1,4 @@
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { FakeDingTalk } from './fake-dingtalk.ts';
 import { FakeSlack, slackTokens } from './fake-slack.ts';
@@ -6,7 +6,7 @@ import { forbiddenHost, until } from './platform.ts';
 import { asking, repeatResults } from './scripts.ts';
 import { useStages } from './stage.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const { withSlack, withDingTalk } = useStages(tenon);
 
 describe.concurrent('a channel', () => {

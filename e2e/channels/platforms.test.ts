@@ -1,4 +1,4 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import sharp from 'sharp';
 import { describe, test } from 'vitest';
 import { tooFast } from './fake-dingtalk.ts';
@@ -6,7 +6,7 @@ import { forbiddenHost } from './platform.ts';
 import { asking, write } from './scripts.ts';
 import { useStages } from './stage.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const { withSlack, withDingTalk } = useStages(tenon);
 
 const send = (path) => ({ name: 'send_file', input: { path } });

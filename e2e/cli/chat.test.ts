@@ -1,9 +1,9 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { Shell } from './shell.ts';
 import { Terminal } from './terminal.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const ready = 'Ask anything';
 const count = (text, part) => text.split(part).length - 1;
 

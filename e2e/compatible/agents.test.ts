@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { Api, gate, steps, testPort, useTenon } from '@tenon/testing';
+import { Api, gate, steps, testPort, useSharedTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { doors, failureOf, openAi, png, said } from './clients.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const [chat, streamedChat, , streamedResponses, messagesDoor] = doors;
 const model = 'agent:default';
 const hi = { model, messages: said('Hi') };

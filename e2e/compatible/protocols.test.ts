@@ -1,14 +1,14 @@
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod';
 import { zodOutputFormat } from '@anthropic-ai/sdk/helpers/zod';
 import { LLMock } from '@copilotkit/aimock';
-import { steps, useTenon, wordVector } from '@tenon/testing';
+import { steps, useSharedTenon, wordVector } from '@tenon/testing';
 import OpenAI from 'openai';
 import { zodFunction, zodResponseFormat, zodTextFormat } from 'openai/helpers/zod';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { anthropic, doors, failureOf, openAi, said } from './clients.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const City = z.object({ city: z.string() });
 const big = { model: 'main:big', messages: said('Hi') };
 const capped = { ...big, max_tokens: 4096 };

@@ -1,8 +1,8 @@
-import { Api, gate, steps, useTenon } from '@tenon/testing';
+import { Api, gate, steps, useSharedTenon } from '@tenon/testing';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { citySchema, doors, failureOf, png, said } from './clients.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const streamed = doors.filter(({ streams }) => streams);
 const faultOf = (error) => error.error.error ?? error.error;
 

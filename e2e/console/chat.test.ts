@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { useBrowser } from './browser.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const browser = useBrowser();
 
 async function openChat(options, tabOptions = {}) {

@@ -6,10 +6,10 @@ import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { packageRoot } from '@tenon/runtime';
 import { runQuietly } from '@tenon/servers';
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 /** A tenant's own project, which depends on the package. */
 const project = mkdtempSync(join(tmpdir(), 'tenon-client-'));
 

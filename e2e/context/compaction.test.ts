@@ -1,8 +1,8 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { exchanges, filler, isSaving, isSummary, isTurn, withWindow } from './small-model.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const summarising =
   (turn = () => 'ok') =>

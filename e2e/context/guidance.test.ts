@@ -6,11 +6,11 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { Api, steps, useTenon } from '@tenon/testing';
+import { Api, steps, useSharedTenon } from '@tenon/testing';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const skill = (name, description = `Does ${name}.`, body = `Steps of ${name}.`) =>
   `---\nname: ${name}\ndescription: ${description}\n---\n\n${body}\n`;

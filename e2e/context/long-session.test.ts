@@ -1,8 +1,8 @@
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 import { filler, isSaving, isSummary, isTurn, withWindow } from './small-model.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 test.concurrent.for([
   { protocol: 'openai', turns: 500 },

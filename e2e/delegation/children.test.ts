@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Api, gate, steps, useTenon } from '@tenon/testing';
+import { Api, gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { Shell, workspaceFolder } from '../tools/shell.ts';
 import { byTask, call, childrenOf, delegate, relay, taskOf } from './family.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const exec = (command) => call('exec', { command });
 const write = (path, content = 'x') => call('write_file', { path, content });

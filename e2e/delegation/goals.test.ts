@@ -1,8 +1,8 @@
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, taskOf } from './family.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const isCheck = ({ system }) => system.startsWith('Check whether an agent');
 const verdict = (fields) => JSON.stringify({ progress: true, reason: 'Seen.', ...fields });

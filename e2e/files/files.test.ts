@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import sharp from 'sharp';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const MiB = 1024 * 1024;
 
 const picture = (width, height) =>

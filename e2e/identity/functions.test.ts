@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { packageRoot } from '@tenon/runtime';
-import { Api, gate, Launched, steps, testPort, useTenon } from '@tenon/testing';
+import { Api, gate, Launched, steps, testPort, useSharedTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findChromium, launchChromium } from '../console/chromium.ts';
 import { Receiver, verified } from '../scheduler/receiver.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const input_schema = {
   type: 'object',

@@ -1,7 +1,7 @@
-import { Api, gate, steps, useTenon } from '@tenon/testing';
+import { Api, gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 async function mint(api, body = {}) {
   const { token } = await api.post('/v1/tokens', { user: 'ann', agents: ['default'], ...body });

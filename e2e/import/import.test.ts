@@ -1,11 +1,11 @@
 import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Api, Launched, useTenon } from '@tenon/testing';
+import { Api, Launched, useSharedTenon } from '@tenon/testing';
 import { afterAll, expect, test } from 'vitest';
 import { setUps } from './set-ups.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const scratch = mkdtempSync(join(tmpdir(), 'tenon-import-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
 

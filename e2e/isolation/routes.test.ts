@@ -1,9 +1,9 @@
-import { Api, useTenon } from '@tenon/testing';
+import { Api, useSharedTenon } from '@tenon/testing';
 import { beforeAll, expect, test } from 'vitest';
 
 // Walks the OpenAPI document. A route with a path parameter fails here until a file in ./owned makes its object.
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const fixtures = Object.values(import.meta.glob('./owned/*.ts', { eager: true })).map(
   (module) => module.owned,
 );

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const questions = {
   risky: { type: 'boolean', instructions: 'Could it destroy data?' },

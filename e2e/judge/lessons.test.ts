@@ -1,8 +1,8 @@
-import { Launched, providerKey, steps, useTenon } from '@tenon/testing';
+import { Launched, providerKey, steps, useSharedTenon } from '@tenon/testing';
 import { describe, test, vi } from 'vitest';
 import { judgedTenant, reasonOf, standings, waitFor } from './judged.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const learned = 'Use pnpm to install packages.';
 const until = (condition) => vi.waitUntil(condition, { timeout: 40_000, interval: 100 });

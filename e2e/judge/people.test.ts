@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Launched, useTenon } from '@tenon/testing';
+import { Launched, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { judgedTenant, reasonOf, standings, waitFor } from './judged.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 test.concurrent.for(standings)(
   'the board tells people how it goes, and no model, with a judge that is: %s',

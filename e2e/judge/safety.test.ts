@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import { afterAll, describe, test } from 'vitest';
 import { judgedTenant, reasonOf, standings, waitFor } from './judged.ts';
 
@@ -11,7 +11,7 @@ await once(site.listen(0, '127.0.0.1'), 'listening');
 afterAll(() => site.close());
 const host = `127.0.0.1:${site.address().port}`;
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 /** Makes one call, and then says what came of it. */
 const calling = (name, input) => steps({ calls: [{ name, input }] }, ({ results }) => results[0]);

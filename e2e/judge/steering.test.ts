@@ -1,8 +1,8 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { judgedTenant, reasonOf, standings, waitFor } from './judged.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const write = (content) => ({ calls: [{ name: 'write_file', input: { path: 'a.txt', content } }] });
 /** Answers its requests with these in turn, and then with the last thing that it was told. */

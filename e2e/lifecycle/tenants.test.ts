@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { randomToken } from '@tenon/runtime';
-import { Api, gate, useTenon } from '@tenon/testing';
+import { Api, gate, useSharedTenon, useTenon } from '@tenon/testing';
 import { describe, expect, test, vi } from 'vitest';
 import {
   archiveOf,
@@ -17,7 +17,7 @@ import {
 
 const tenon = useTenon();
 /** Another installation, with another master key. */
-const elsewhere = useTenon();
+const elsewhere = useSharedTenon();
 
 const newCode = () => `t-${randomToken().slice(0, 10)}`;
 const never = new Promise(() => {});

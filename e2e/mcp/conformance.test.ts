@@ -3,12 +3,12 @@ import { request as forward } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pause } from '@tenon/runtime';
-import { Launched, useTenon } from '@tenon/testing';
+import { Launched, useSharedTenon } from '@tenon/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { RemoteServer } from './remote-server.ts';
 import { listen, officialPackage, onLoopbackOnly, pixel, programs, tenantWith, warm } from './world.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 // docs/mcp.md gives these too.
 const asksClient = 'A stateless server cannot put a request to its client.';

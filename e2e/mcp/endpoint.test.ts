@@ -5,12 +5,12 @@ import {
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { gate, steps, tenonBin, useTenon } from '@tenon/testing';
+import { gate, steps, tenonBin, useSharedTenon } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RemoteServer } from './remote-server.ts';
 import { call, listen, tenantWith, warm } from './world.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const textOf = ({ content }) => content[0].text;
 const headersOf = ({ key, user }) => ({
   authorization: `Bearer ${key}`,

@@ -1,9 +1,9 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { RemoteServer } from './remote-server.ts';
 import { call, pixel, tenantWith, warm } from './world.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const listsTools = ({ tools }) => tools.filter((name) => name.startsWith('mcp_')).join(' ') || 'none';
 const shown = async (api) => (await api.ask(await api.session(), 'which tools?')).output;
 

@@ -1,4 +1,4 @@
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { kept, remember, search, withEmbedder } from './recalling.ts';
@@ -6,7 +6,7 @@ import { kept, remember, search, withEmbedder } from './recalling.ts';
 // Every scope of two tenants holds a note, a past turn and linked facts, all about the same words and entities,
 // and each marked with its owner. Callers, memberships and settings then vary.
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const [users, groups] = [
   ['ann', 'bob'],
   ['ops', 'ann'],
@@ -63,7 +63,10 @@ async function populate(index) {
 
 test('no mode, tool, digest or list gives a caller anything from a scope that it may not read', async () => {
   const tenants = await Promise.all([populate(0), populate(1)]);
-  const everything = await tenon.sql('select id, content from memories order by content');
+  const everything = await tenon.sql(
+    'select id, content from memories where tenant_id = any ($1) order by content',
+    [tenants.map(({ id }) => id)],
+  );
   const situation = fc.record({
     tenant: fc.constantFrom(0, 1),
     user: fc.constantFrom(...users, 'new', undefined),

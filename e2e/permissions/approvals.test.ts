@@ -1,7 +1,7 @@
-import { Api, gate, Launched, steps, tenonBin, useTenon } from '@tenon/testing';
+import { Api, gate, Launched, steps, tenonBin, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const write = (path, content = 'new') => ({ name: 'write_file', input: { path, content } });
 /** Leaves one mark in log.txt for each time that it runs. */

@@ -1,11 +1,11 @@
 import { Message, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk';
 import { ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from '@a2a-js/sdk/client';
 import { HttpAgent } from '@ag-ui/client';
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { stage } from './stage.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const headersOf = ({ key, user }) => ({ authorization: `Bearer ${key}`, 'x-tenon-user': user });
 

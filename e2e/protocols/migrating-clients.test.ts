@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { Launched, useTenon } from '@tenon/testing';
+import { Launched, useSharedTenon } from '@tenon/testing';
 import { describe, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { frameOf, openSocket, stage } from './stage.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 async function web(expect, hello, path = '/ws/web') {
   const client = await openSocket(tenon, path, hello);

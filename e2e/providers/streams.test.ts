@@ -1,9 +1,9 @@
-import { steps, useTenon } from '@tenon/testing';
+import { steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
 // What real providers have been seen to send, and what they refuse to be sent.
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const calling = (...deltas) => ({
   events: [

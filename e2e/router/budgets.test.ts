@@ -1,9 +1,9 @@
 import { callModel, embedTexts } from '@tenon/contracts';
-import { Api, gate, providerKey, sql, useTenon } from '@tenon/testing';
+import { Api, gate, providerKey, sql, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { from, requestOf, useRouter } from './router-client.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const router = useRouter(tenon);
 
 // Input is free, so a call holds exactly its output cap, at a cent for each token.

@@ -6,11 +6,11 @@ import {
   relayModel,
   TenonError,
 } from '@tenon/contracts';
-import { gate, providerKey, ScriptedProvider, steps, useTenon, wordVector } from '@tenon/testing';
+import { gate, providerKey, ScriptedProvider, steps, useSharedTenon, wordVector } from '@tenon/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { from, requestOf, useRouter } from './router-client.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const router = useRouter(tenon);
 
 const run = async (api, input = 'hello', session = {}) => api.ask(await api.session(session), input);

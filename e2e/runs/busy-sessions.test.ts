@@ -1,7 +1,7 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 /** A session whose first run is in mid-answer until the gate opens. */
 async function busySession(options = {}) {

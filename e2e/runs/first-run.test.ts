@@ -1,7 +1,7 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const writeThenRead = steps(
   ({ input }) => ({

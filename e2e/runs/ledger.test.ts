@@ -1,4 +1,4 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, sql, steps, useTenon } from '@tenon/testing';
 import { Client } from 'pg';
 import { expect, test } from 'vitest';
 
@@ -59,7 +59,7 @@ test('when workers are scarce, the tenant with the fewest running runs is served
     await queue(quiet, 'queued', '1 second'),
   ];
   // Never committed, so that no worker takes these runs first.
-  const [{ next }] = await tenon.sql(`begin; ${rows.join('')} select next_in_turn() as next`);
+  const [{ next }] = await sql(tenon.postgres.owner, `begin; ${rows.join('')} select next_in_turn() as next`);
   expect(next.tenant_id).toBe(quiet.id);
 });
 

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { Api, gate, steps, useTenon } from '@tenon/testing';
+import { Api, gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { Receiver, verified } from './receiver.ts';
 import { until } from './until.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const task = (request_id, fields) => ({
   request_id,

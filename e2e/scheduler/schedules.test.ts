@@ -1,9 +1,9 @@
-import { gate, steps, useTenon } from '@tenon/testing';
+import { gate, steps, useSharedTenon } from '@tenon/testing';
 import { describe, expect, test } from 'vitest';
 import { Receiver, verified } from './receiver.ts';
 import { until } from './until.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const yearly = { every: '365d', input: 'report' };
 const occurrences = '/v1/schedules/job/occurrences';

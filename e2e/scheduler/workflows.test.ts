@@ -1,9 +1,9 @@
-import { Api, gate, useTenon } from '@tenon/testing';
+import { Api, gate, useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 import { Receiver } from './receiver.ts';
 import { until } from './until.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 const write = (name, content, fields) => ({
   name,

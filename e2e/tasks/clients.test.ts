@@ -6,11 +6,11 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { gate, steps, tenonBin, useTenon } from '@tenon/testing';
+import { gate, steps, tenonBin, useSharedTenon } from '@tenon/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { brokenSum, exec, fixes, Project, request, sum, unit, writeSum } from './project.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 const opened = [];
 afterAll(() => Promise.all(opened.map((client) => client.close())));
 const envOf = ({ key }) => ({

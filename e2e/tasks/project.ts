@@ -1,12 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Answer, type Api, type Json, type Script, steps } from '@tenon/testing';
-import { afterAll } from 'vitest';
-
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'tenon-projects-')));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+import { inject } from 'vitest';
 
 export const sum = (operator: string): string => `module.exports = (a, b) => a ${operator} b;\n`;
 
@@ -19,7 +15,7 @@ export const unit = { checks: { unit: { command: 'node test.js' } } };
 
 /** A folder on the client's machine. */
 export class Project {
-  readonly root: string = mkdtempSync(join(scratch, 'a project 项目 '));
+  readonly root: string = mkdtempSync(join(inject('scratch'), 'a project 项目 '));
 
   constructor(files: Record<string, string | Buffer> = brokenSum) {
     this.write(files);

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { processesWith, steps, uniqueSleep, useTenon } from '@tenon/testing';
+import { processesWith, steps, uniqueSleep, useSharedTenon } from '@tenon/testing';
 import { expect, test } from 'vitest';
 import { Shell, shellOf, workspaceFolder } from './shell.ts';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 /** A model that runs each message as a command, and then says which messages it remembers. */
 const script = steps(

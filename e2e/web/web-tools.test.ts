@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { useTenon } from '@tenon/testing';
+import { useSharedTenon } from '@tenon/testing';
 import { expect, onTestFinished, test } from 'vitest';
 
-const tenon = useTenon();
+const tenon = useSharedTenon();
 
 async function site(answer) {
   const server = createServer(answer).listen(0, '127.0.0.1');

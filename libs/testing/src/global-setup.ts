@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { globSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { migrate } from '@tenon/database';
+import { pause } from '@tenon/runtime';
 import {
   natsProgram,
   type PostgresUrls,
@@ -16,6 +17,8 @@ import type { TestProject } from 'vitest/node';
 declare module 'vitest' {
   export interface ProvidedContext {
     postgres: PostgresUrls;
+    /** A folder that is removed when the run ends. */
+    scratch: string;
   }
 }
 
@@ -26,6 +29,9 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   sandboxBin();
   const supervisor = new Supervisor(mkdtempSync(join(tmpdir(), 'tenon-test-')));
   const tearDown = async (): Promise<void> => {
+    // A worker's shared Tenon stops when the worker has ended, and needs Postgres until then.
+    const running = (): string[] => globSync('*/run/tenon.pid', { cwd: supervisor.home });
+    for (let waited = 0; running().length > 0 && waited < 30_000; waited += 50) await pause(50);
     await supervisor.stop();
     rmSync(supervisor.home, { recursive: true });
   };
@@ -35,8 +41,13 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     const client = new Client(postgres.superuser);
     await client.connect();
     await client.query('alter database tenon is_template true');
+    // Its data is thrown away. A test that kills Postgres starts one of its own, with the real settings.
+    for (const setting of ['fsync', 'full_page_writes', 'autovacuum'])
+      await client.query(`alter system set ${setting} = off`);
+    await client.query('select pg_reload_conf()');
     await client.end();
     project.provide('postgres', postgres);
+    project.provide('scratch', supervisor.home);
     return tearDown;
   } catch (error) {
     await tearDown();

@@ -6,6 +6,7 @@ export * from './owned.ts';
 export * from './processes.ts';
 export * from './provider/script.ts';
 export * from './provider/scripted-provider.ts';
+export * from './shared-tenon.ts';
 export * from './test-database.ts';
 export * from './test-issuer.ts';
 export * from './test-nats.ts';

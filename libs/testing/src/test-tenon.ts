@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { randomToken, type Variables } from '@tenon/runtime';
 import { type PostgresUrls, readKey } from '@tenon/servers';
+import { Pool } from 'pg';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { Api } from './api.ts';
 import type { Json } from './json.ts';
 import { Launched } from './launched.ts';
 import type { Protocol, Script, Vendor } from './provider/script.ts';
 import { type Endpoint, providerKey, ScriptedProvider } from './provider/scripted-provider.ts';
-import { cloneDatabase, sql } from './test-database.ts';
+import { cloneDatabase } from './test-database.ts';
 import { testPort } from './test-port.ts';
 
 export interface TenonOptions {
@@ -42,7 +43,6 @@ export interface TestTenant {
 
 /** The built `tenon up` on real servers, with a scripted provider beside it. */
 export class TestTenon {
-  readonly home: string = mkdtempSync(join(tmpdir(), 'tenon-home-'));
   url!: string;
   platform!: Api;
   provider!: ScriptedProvider;
@@ -50,8 +50,12 @@ export class TestTenon {
   launcher!: Launched;
   variables: Variables = {};
   private readonly replicas: Launched[] = [];
+  private pool?: Pool;
 
-  constructor(private readonly options: TenonOptions = {}) {}
+  constructor(
+    private readonly options: TenonOptions = {},
+    readonly home: string = mkdtempSync(join(tmpdir(), 'tenon-home-')),
+  ) {}
 
   async start(): Promise<this> {
     this.provider = await ScriptedProvider.start();
@@ -72,7 +76,9 @@ export class TestTenon {
   }
 
   async launch(): Promise<void> {
-    this.launcher = Launched.tenon(['up', ...(this.options.split ? ['--split'] : [])], this.variables);
+    const args = ['up', ...(this.options.split ? ['--split'] : [])];
+    // With a channel to this process, Tenon ends when this process does.
+    this.launcher = Launched.tenon(args, this.variables, { stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
     await this.launcher.untilPrinted('Tenon is ready');
   }
 
@@ -82,8 +88,9 @@ export class TestTenon {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.replicas.map((replica) => replica.stop()));
+    await this.stopReplicas();
     await this.launcher?.stop();
+    await this.pool?.end();
     this.provider?.close();
     rmSync(this.home, { recursive: true, force: true });
   }
@@ -131,6 +138,10 @@ export class TestTenon {
     return replica.untilPrinted('is serving');
   }
 
+  async stopReplicas(): Promise<void> {
+    await Promise.all(this.replicas.splice(0).map((replica) => replica.stop()));
+  }
+
   /** Of `postgres`, `valkey`, `nats` or, when split, a service. The launcher restarts what is killed. */
   pid(name: string): number {
     return Number(readFileSync(join(this.home, 'run', `${name}.pid`), 'utf8'));
@@ -146,21 +157,29 @@ export class TestTenon {
       .toBe(200);
   }
 
-  /** Queries as the tables' owner, who sees every tenant. */
-  sql(text: string, values?: unknown[]): Promise<Json[]> {
-    return sql(this.postgres?.owner ?? '', text, values);
+  /** Queries as the tables' owner, who sees every tenant. The connection is reused: leave no transaction open. */
+  async sql(text: string, values?: unknown[]): Promise<Json[]> {
+    this.pool ??= new Pool({ connectionString: this.postgres?.owner }).on('error', () => {});
+    return [await this.pool.query(text, values)].flat().at(-1)?.rows ?? [];
+  }
+
+  /** Throws if a service has logged an unexpected error since the last check, and forgets the log. */
+  checkLog(): void {
+    if (!this.launcher) return;
+    const lines = this.launcher.stderr.split('\n');
+    this.launcher.stderr = lines.pop() ?? '';
+    const errors = lines.filter((line) => line.includes('"level":"error"'));
+    if (errors.length > 0) throw new Error(`Tenon logged errors:\n${errors.slice(0, 5).join('\n')}`);
   }
 }
 
-/** One Tenon for all the tests of a file, which fails if a service logged an unexpected error. */
+/** A Tenon for this file alone, which fails if a service logged an unexpected error. */
 export function useTenon(options?: TenonOptions): TestTenon {
   const tenon = new TestTenon(options);
   beforeAll(async () => void (await tenon.start()));
   afterAll(async () => {
     await tenon.stop();
-    const errors =
-      tenon.launcher?.stderr.split('\n').filter((line) => line.includes('"level":"error"')) ?? [];
-    if (errors.length > 0) throw new Error(`Tenon logged errors:\n${errors.slice(0, 5).join('\n')}`);
+    tenon.checkLog();
   });
   return tenon;
 }

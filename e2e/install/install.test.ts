@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { Api, Launched, providerKey, ScriptedProvider, steps, testPort } from '@tenon/testing';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 
-// These install from the npm registry, so they inherit npm's settings, but none that `npm test` itself set.
+// These install from the npm registry, so they inherit npm's settings, but none that this npm script set.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(npm_(?!config_(registry|cache|userconfig))|NODE_ENV|VITEST)/.test(name),
