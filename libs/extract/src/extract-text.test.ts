@@ -1,3 +1,5 @@
+import { strToU8, zipSync } from 'fflate';
+import mime from 'mime';
 import { expect, test } from 'vitest';
 import { extractText } from './extract-text.ts';
 
@@ -34,10 +36,62 @@ test('a PDF gives its text', async () => {
   expect((await extract('application/pdf', pdf)).text).toBe('Quarterly report');
 });
 
+const ooxml = 'http://schemas.openxmlformats.org';
+
+function extractOffice(type, parts: Record<string, string>) {
+  const files = Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]);
+  return extractText({
+    media_type: mime.getType(type),
+    bytes: zipSync(Object.fromEntries(files), { level: 1 }),
+  });
+}
+
+function extractWord(body) {
+  const xml = `<w:document xmlns:w="${ooxml}/wordprocessingml/2006/main"><w:body>${body}</w:body></w:document>`;
+  return extractOffice('docx', { 'word/document.xml': xml });
+}
+
+test('a Word document and a presentation give their text', async () => {
+  const word = await extractWord(
+    '<w:p><w:r><w:t>Backups 备份</w:t></w:r></w:p><w:p><w:r><w:t>Friday</w:t></w:r></w:p>',
+  );
+  expect(word.text).toBe('Backups 备份\n\nFriday');
+
+  const names = `xmlns:p="${ooxml}/presentationml/2006/main" xmlns:a="${ooxml}/drawingml/2006/main"`;
+  const slide = (text) =>
+    `<p:sld ${names}><p:cSld><p:spTree><p:sp><p:txBody><a:p><a:r><a:t>${text}</a:t></a:r></a:p></p:txBody></p:sp></p:spTree></p:cSld></p:sld>`;
+  const slides = await extractOffice('pptx', {
+    'ppt/presentation.xml': `<p:presentation ${names}/>`,
+    'ppt/slides/slide1.xml': slide('The plan'),
+    'ppt/slides/slide2.xml': slide('The cost'),
+  });
+  expect(slides.text).toMatch(/The plan[^]+The cost/);
+});
+
+test('a workbook gives a table under each sheet’s name, in which empty cells keep their place', async () => {
+  const names = `xmlns="${ooxml}/spreadsheetml/2006/main" xmlns:r="${ooxml}/officeDocument/2006/relationships"`;
+  const cell = (at, value) => `<c r="${at}"><v>${value}</v></c>`;
+  const { text } = await extractOffice('xlsx', {
+    'xl/workbook.xml': `<workbook ${names}><sheets><sheet name="Sales" sheetId="1" r:id="rId1"/></sheets></workbook>`,
+    'xl/_rels/workbook.xml.rels': `<Relationships xmlns="${ooxml}/package/2006/relationships"><Relationship Id="rId1" Type="${ooxml}/officeDocument/2006/relationships/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
+    'xl/worksheets/sheet1.xml': `<worksheet ${names}><sheetData><row r="1">${cell('A1', 1)}${cell('B1', 2)}${cell('C1', 3)}</row><row r="2">${cell('A2', 4)}${cell('C2', 6)}</row></sheetData></worksheet>`,
+  });
+  expect(text).toMatch(/^# Sales\n/);
+  expect(text).toContain('| 4 |  | 6 |');
+});
+
+test('an Office file that unpacks into too much is refused', async () => {
+  await expect(extractWord('<w:p/>'.repeat(1_000_001))).rejects.toMatchObject({
+    code: 'invalid_request',
+    message: expect.stringMatching(/XML element limit/),
+  });
+});
+
 test('a broken or unknown file is refused with the cause', async () => {
   await expect(extract('application/pdf', 'not a PDF')).rejects.toMatchObject({
     code: 'invalid_request',
     message: expect.stringContaining('PDF'),
   });
-  await expect(extract('application/zip', 'PK')).rejects.toThrow('only HTML, PDF and text');
+  await expect(extract('application/zip', 'PK')).rejects.toThrow('only text, HTML, PDF');
+  await expect(extract(mime.getType('docx'), 'not a zip')).rejects.toThrow('not a ZIP archive');
 });

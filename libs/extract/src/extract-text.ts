@@ -16,7 +16,7 @@ export interface Source {
 
 export interface Extracted {
   title?: string;
-  /** Markdown, for HTML. */
+  /** Markdown, for HTML and Office files. */
   text: string;
 }
 
@@ -33,7 +33,7 @@ async function createPool(): Promise<Piscina<Source, Extracted>> {
   });
 }
 
-/** The readable text of HTML, PDF or plain text. Parsing runs in a thread that is ended if it takes too long or too much. */
+/** The readable text of a document. Parsing runs in a thread that is ended if it takes too long or too much. */
 export async function extractText(source: Source, signal?: AbortSignal): Promise<Extracted> {
   const tooSlow = AbortSignal.timeout(timeLimitSeconds * 1000);
   try {

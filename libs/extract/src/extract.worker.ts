@@ -1,16 +1,27 @@
 import { MIMEType } from 'node:util';
 import { cleanJson } from '@tenon/contracts';
 import sniffEncoding from 'html-encoding-sniffer';
+import mime from 'mime';
+import type { OfficeContentNode } from 'officeparser';
 import type { Extracted, Source } from './extract-text.ts';
 
 /** Node has no DOM types. */
 type Attributed = { getAttribute(name: string): string | null };
 
+const officeTypes = ['docx', 'xlsx', 'pptx'] as const;
+const officeLimits = {
+  maxUncompressedBytes: 100 * 2 ** 20,
+  maxXmlElements: 1_000_000,
+  maxTableCells: 500_000,
+};
+
 export default async function extract({ media_type, bytes, url }: Source): Promise<Extracted> {
   const { essence, params } = new MIMEType(media_type);
   if (essence === 'application/pdf') return cleanJson(await fromPdf(bytes));
+  const office = officeTypes.find((type) => mime.getType(type) === essence);
+  if (office) return cleanJson(await fromOffice(bytes, office));
   if (!/^text\/|[/+](json|xml|yaml|javascript)$/.test(essence))
-    throw new Error('only HTML, PDF and text are understood');
+    throw new Error('only text, HTML, PDF, docx, xlsx and pptx are understood');
 
   const encoding = sniffEncoding(bytes, {
     transportLayerEncodingLabel: params.get('charset') ?? undefined,
@@ -28,6 +39,39 @@ async function fromPdf(bytes: Uint8Array): Promise<Extracted> {
   });
   const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
   return { text: pages.join('\n\n').trim() };
+}
+
+async function fromOffice(bytes: Uint8Array, fileType: (typeof officeTypes)[number]): Promise<Extracted> {
+  const { generate, parseOffice } = await import('officeparser');
+  // Without a listener, the library writes its warnings to the console.
+  const quiet = { onWarning: (): void => {} };
+  const document = await parseOffice(Buffer.from(bytes), {
+    ...quiet,
+    fileType,
+    ignoreSlideMasters: true,
+    decompressionLimits: officeLimits,
+  });
+  // Past some limits it only warns, and gives a part of the text as if that were all.
+  const cut = document.warnings.find(({ code }) => code.endsWith('_LIMIT_EXCEEDED'));
+  if (cut) throw new Error(cut.message);
+
+  const { value } = await generate(
+    { ...document, metadata: {}, content: document.content.flatMap(withSheetName) },
+    'md',
+    {
+      ...quiet,
+      generateIds: false,
+      includeFormatting: false,
+      includeImages: false,
+    },
+  );
+  return { title: document.metadata.title || undefined, text: value.trim() };
+}
+
+function withSheetName(node: OfficeContentNode): OfficeContentNode[] {
+  if (node.type !== 'sheet') return [node];
+  const children: OfficeContentNode[] = [{ type: 'text', text: node.metadata?.sheetName }];
+  return [{ type: 'heading', metadata: { level: 1 }, children }, node];
 }
 
 async function fromHtml(html: string, url?: string): Promise<Extracted> {

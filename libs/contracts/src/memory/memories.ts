@@ -126,7 +126,15 @@ export const addMemoryDocument = route({
   summary: 'Save the text of a document, sent as the body or uploaded before',
   query: MemoryPlace.extend({ name: Id.optional(), at: At.optional() }),
   body: z.strictObject({ file_id: Id, metadata: Metadata.optional() }),
-  accepts: ['text/plain', 'text/markdown', 'text/html', 'application/pdf'],
+  accepts: [
+    'text/plain',
+    'text/markdown',
+    'text/html',
+    'application/pdf',
+    'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
+    'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+    'application/vnd.openxmlformats-officedocument.presentationml.presentation',
+  ],
   response: Memory,
   status: 201,
 });

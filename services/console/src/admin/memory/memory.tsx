@@ -32,7 +32,7 @@ export default function Memory(): ReactNode {
       <Action
         route={addMemoryDocument}
         label="upload"
-        file=".txt,.md,.html,.pdf"
+        file=".txt,.md,.html,.pdf,.docx,.xlsx,.pptx"
         input={(file) => ({ user, query: { ...query, name: file?.name } })}
       />
       <Action
