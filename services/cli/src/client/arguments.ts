@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { MemoryPlace } from '@tenon/contracts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export function positiveNumber(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text) || Number(text) === 0)
@@ -8,6 +9,13 @@ export function positiveNumber(text: string): number {
 
 export function withLimit(command: Command, most: number = 50): Command {
   return command.option('--limit <count>', 'show at most this many', positiveNumber, most);
+}
+
+/** Whose memories or lessons a command means. */
+export function withPlace(command: Command): Command {
+  return command
+    .addOption(new Option('--scope <scope>').choices(MemoryPlace.shape.scope.unwrap().options))
+    .option('--group <name>', 'the group that is meant');
 }
 
 /** For an option that may be repeated. */

@@ -4,11 +4,11 @@ import {
   type Lesson,
   LessonStatus,
   listLessons,
-  MemoryPlace,
+  type MemoryPlace,
   updateLesson,
 } from '@tenon/contracts';
 import { type Command, Option } from 'commander';
-import { withLimit } from '../client/arguments.ts';
+import { withLimit, withPlace } from '../client/arguments.ts';
 import { call, listAll } from '../client/connect.ts';
 import { type Columns, print, printTable } from '../client/output.ts';
 
@@ -21,11 +21,7 @@ const columns: Columns<Lesson> = {
 
 export function define(command: Command): void {
   const placed = (name: string, description: string): Command =>
-    command
-      .command(name)
-      .description(description)
-      .addOption(new Option('--scope <scope>').choices(MemoryPlace.shape.scope.unwrap().options))
-      .option('--group <name>', 'the group whose lessons are meant');
+    withPlace(command.command(name).description(description));
   const one = (name: string, description: string): Command =>
     command.command(name).description(description).argument('<id>');
   const update = async (

@@ -6,13 +6,13 @@ import {
   getMemory,
   listMemories,
   type Memory,
-  MemoryPlace,
+  type MemoryPlace,
   searchMemories,
   SearchMode,
 } from '@tenon/contracts';
 import { type Command, Option } from 'commander';
 import mime from 'mime';
-import { withLimit } from '../client/arguments.ts';
+import { withLimit, withPlace } from '../client/arguments.ts';
 import { call, listAll } from '../client/connect.ts';
 import { type Columns, print, printTable, shortTime, tell } from '../client/output.ts';
 import { readBytes } from '../files/read-text.ts';
@@ -26,11 +26,7 @@ const columns: Columns<Memory> = {
 
 export function define(command: Command): void {
   const placed = (name: string, description: string): Command =>
-    command
-      .command(name)
-      .description(description)
-      .addOption(new Option('--scope <scope>').choices(MemoryPlace.shape.scope.unwrap().options))
-      .option('--group <name>', 'the group whose memory is meant');
+    withPlace(command.command(name).description(description));
 
   placed('add', 'remember a note')
     .argument('<text...>')
@@ -38,7 +34,7 @@ export function define(command: Command): void {
       const { data } = await call(addMemories, { body: { items: [{ content: words.join(' '), ...place }] } });
       print(data[0], data[0]?.id);
     });
-  placed('import', 'remember documents: text, Markdown, HTML or PDF')
+  placed('import', 'remember documents: text, Markdown, HTML, PDF, docx, xlsx or pptx')
     .argument('<file...>')
     .action(async (files: string[], place: MemoryPlace) => {
       const added: Memory[] = [];
