@@ -5,7 +5,7 @@ import { useBrowser } from './browser.ts';
 
 const issuer = await TestIssuer.start({ ann: { groups: ['red', 'blue'] } });
 afterAll(() => issuer.close());
-const tenon = useTenon({ variables: issuer.variables });
+const tenon = useTenon({ variables: { ...issuer.variables, TENON_TRUSTED_PROXIES: '127.0.0.1' } });
 const browser = useBrowser();
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 
@@ -56,6 +56,7 @@ test('the link that tenon up prints leads through the first run to an answer, an
   await expect
     .poll(async () => (await new Api(tenon.url, held.tenant).request('GET', '/v1/me')).status)
     .toBe(401);
+  await expect.poll(() => listTenants(held.platform)).toBe(401);
 
   tab.allow(/status of 401.*sign-in\/link/);
   await page.goto(`${tenon.url}/#${path}`);
@@ -169,4 +170,25 @@ test('a browser’s pass cannot make a link for a new pass', async () => {
   const pass = new Api(tenon.url, redeemed.platform_pass);
   expect((await pass.request('GET', '/admin/v1/tenants')).status).toBe(200);
   expect((await pass.request('POST', '/admin/v1/console-links', asked)).status).toBe(403);
+});
+
+test('the sign-in routes share a limit for each address that a trusted proxy names', async () => {
+  const stranger = new Api(tenon.url, 'none');
+  const from = (address, path, body) =>
+    stranger.request('POST', `/v1/sign-in/${path}`, body, { 'x-forwarded-for': address });
+  for (let sent = 0; sent < 300; sent += 20) {
+    const answers = await Promise.all(
+      Array.from({ length: 20 }, () => from('127.0.0.2', 'link', { code: 'a' })),
+    );
+    expect(new Set(answers.map(({ status }) => status))).toEqual(new Set([401]));
+  }
+  for (const [path, body] of [
+    ['link', { code: 'a' }],
+    ['device', {}],
+    ['token', { grant: 'device', device_code: 'a' }],
+  ]) {
+    const { status, headers } = await from('127.0.0.2', path, body);
+    expect([status, headers.has('retry-after')], path).toEqual([429, true]);
+  }
+  expect((await from('127.0.0.3', 'link', { code: 'a' })).status).toBe(401);
 });

@@ -5,9 +5,19 @@ import { Bus, BusServer, KeepErrors, openWire } from '@tenon/bus';
 import { limits, newId } from '@tenon/contracts';
 import { drainSeconds, GatewayAddress, nestOptions, rootModule, type StartService } from '@tenon/runtime';
 import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
 import { GatewayModule } from './gateway.module.ts';
 import { sendError, UnroutedRequests } from './http/errors.ts';
 import { Traffic } from './http/traffic.ts';
+
+/** Those whose X-Forwarded-For is believed. */
+const Proxies = z.object({
+  TENON_TRUSTED_PROXIES: z
+    .string()
+    .transform((list) => list.split(',').map((entry) => entry.trim()))
+    .pipe(z.array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()])))
+    .optional(),
+});
 
 export const start: StartService = async (environment) => {
   const { TENON_HOST, TENON_PORT } = environment.read(GatewayAddress);
@@ -16,6 +26,7 @@ export const start: StartService = async (environment) => {
   const adapter = new FastifyAdapter({
     bodyLimit: limits.bodyBytes,
     routerOptions: { maxParamLength: 4096 },
+    trustProxy: environment.read(Proxies).TENON_TRUSTED_PROXIES,
     exposeHeadRoutes: false,
     genReqId: () => newId('req'),
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendError(error, reply),

@@ -43,3 +43,12 @@ export const redeemConsoleLink = route({
     expires_at: Timestamp,
   }),
 });
+
+export const revokePass = route({
+  service: 'gateway',
+  name: 'revokePass',
+  method: 'DELETE',
+  path: '/admin/v1/pass',
+  summary: 'Sign out: end the console pass that this request is sent with',
+  roles: allow.platform,
+});

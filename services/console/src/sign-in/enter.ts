@@ -1,4 +1,4 @@
-import { revokeKey } from '@tenon/contracts';
+import { revokeKey, revokePass } from '@tenon/contracts';
 import { apiUrl, clientFor, type Credentials, credentials, storeCredentials } from '../api/credentials.ts';
 
 /** Loads the console anew, so that nothing which was read as someone else is left in memory. */
@@ -9,12 +9,12 @@ export function enter(next: Credentials, place: string = ''): void {
 }
 
 export async function signOut(): Promise<void> {
-  const { keyId } = credentials();
-  // If the gateway cannot be reached, the key is forgotten all the same, and expires by itself.
-  if (keyId)
-    await clientFor(revokeKey)
-      .call(revokeKey, { params: { id: keyId } })
-      .catch(() => {});
+  const { keyId, platform } = credentials();
+  // If the gateway cannot be reached, they are forgotten all the same, and expire by themselves.
+  await Promise.allSettled([
+    keyId ? clientFor(revokeKey).call(revokeKey, { params: { id: keyId } }) : undefined,
+    platform?.startsWith('tnp_') ? clientFor(revokePass).call(revokePass, {}) : undefined,
+  ]);
   sessionStorage.clear();
   enter({});
 }

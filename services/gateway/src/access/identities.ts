@@ -15,6 +15,7 @@ import { type Access, AccessStore } from './access.store.ts';
 import type { Credential } from './credential.ts';
 import { chooseGrant, type Grant, userIdOf } from './oidc/grants.ts';
 import { looksLikeJwt, People, type Person } from './oidc/people.ts';
+import { PassesStore } from './passes.store.ts';
 import { PlatformKey } from './platform-key.ts';
 import { isUserToken, UserTokens } from './tokens/user-tokens.ts';
 
@@ -38,6 +39,7 @@ export interface Purpose {
 export class Identities {
   constructor(
     private readonly platformKey: PlatformKey,
+    private readonly passes: PassesStore,
     private readonly store: AccessStore,
     private readonly users: UsersStore,
     private readonly configs: ConfigsStore,
@@ -50,6 +52,8 @@ export class Identities {
     if (!key) throw new TenonError('unauthenticated', 'Send a key as "Authorization: Bearer KEY".');
     const hash = sha256(key);
     const expiresAt = this.platformKey.validUntil(key);
+    if (expiresAt && expiresAt !== Infinity && (await this.passes.isRevoked(key)))
+      throw new TenonError('unauthenticated', 'This pass has been signed out.');
     if (expiresAt) return { caller: operatorOf(''), expiresAt };
 
     // An empty header is refused, not ignored: a backend's unset variable must not act as the tenant.

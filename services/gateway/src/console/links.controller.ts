@@ -1,18 +1,23 @@
 import { Controller } from '@nestjs/common';
+import { Bus } from '@tenon/bus';
 import {
+  accessChanged,
   type Caller,
   createConsoleLink,
   type InputOf,
   type LinkGrant,
   redeemConsoleLink,
   type ResponseOf,
+  revokePass,
   TenonError,
 } from '@tenon/contracts';
 import { Jobs } from '@tenon/jobs';
 import { randomToken } from '@tenon/runtime';
 import { operatorOf, TenantsStore } from '@tenon/tenancy';
 import { KeysStore } from '../access/keys.store.ts';
+import { PassesStore } from '../access/passes.store.ts';
 import { PlatformKey } from '../access/platform-key.ts';
+import { SignInLimit } from '../access/sign-in-limit.ts';
 import { type Exchange, Respond } from '../http/respond.ts';
 
 const linkMs = 30 * 60_000;
@@ -32,6 +37,9 @@ export class LinksController {
     private readonly tenants: TenantsStore,
     private readonly keys: KeysStore,
     private readonly platformKey: PlatformKey,
+    private readonly passes: PassesStore,
+    private readonly limit: SignInLimit,
+    private readonly bus: Bus,
   ) {}
 
   @Respond(createConsoleLink)
@@ -50,7 +58,11 @@ export class LinksController {
   }
 
   @Respond(redeemConsoleLink)
-  async redeem({ body }: InputOf<typeof redeemConsoleLink>): Promise<ResponseOf<typeof redeemConsoleLink>> {
+  async redeem(
+    { body }: InputOf<typeof redeemConsoleLink>,
+    { request }: Exchange,
+  ): Promise<ResponseOf<typeof redeemConsoleLink>> {
+    await this.limit.count(request);
     const stored = await this.jobs.redis.getdel(this.storedAt(body.code)).catch(valkeyIsDown);
     if (!stored)
       throw new TenonError(
@@ -67,6 +79,19 @@ export class LinksController {
       expires_at,
     });
     return { key, key_id: id, platform_pass: platform ? this.platformKey.pass(expiresAt) : null, expires_at };
+  }
+
+  @Respond(revokePass)
+  async signOut(_input: InputOf<typeof revokePass>, { credential }: Exchange): Promise<void> {
+    const pass = credential.key?.trim() ?? '';
+    const expiresAt = this.platformKey.validUntil(pass) ?? Infinity;
+    if (expiresAt === Infinity)
+      throw new TenonError(
+        'invalid_request',
+        'This credential is not a console’s pass, so it cannot be ended here.',
+      );
+    await this.passes.revoke(pass, expiresAt);
+    this.bus.publish(accessChanged, { tenant: '' });
   }
 
   /** Under the admin key, so that changing that ends the links which were made with the old one. */

@@ -12,6 +12,7 @@ import {
 import { ConfigsStore } from '@tenon/tenancy';
 import { type Exchange, Respond } from '../../http/respond.ts';
 import { Identities } from '../identities.ts';
+import { SignInLimit } from '../sign-in-limit.ts';
 import { Issuers } from './issuers.ts';
 import { OauthClient } from './oauth-client.ts';
 import { People } from './people.ts';
@@ -25,6 +26,7 @@ export class SignInController {
     private readonly issuers: Issuers,
     private readonly people: People,
     private readonly configs: ConfigsStore,
+    private readonly limit: SignInLimit,
   ) {}
 
   @Respond(describeCredential)
@@ -46,12 +48,20 @@ export class SignInController {
   }
 
   @Respond(startDeviceSignIn)
-  async startDevice({ body }: InputOf<typeof startDeviceSignIn>): Reply<typeof startDeviceSignIn> {
+  async startDevice(
+    { body }: InputOf<typeof startDeviceSignIn>,
+    { request }: Exchange,
+  ): Reply<typeof startDeviceSignIn> {
+    await this.limit.count(request);
     return ((await this.findClient(body.tenant)) ?? noSignOn()).startDevice();
   }
 
   @Respond(finishSignIn)
-  async finish({ body }: InputOf<typeof finishSignIn>, { reply }: Exchange): Reply<typeof finishSignIn> {
+  async finish(
+    { body }: InputOf<typeof finishSignIn>,
+    { request, reply }: Exchange,
+  ): Reply<typeof finishSignIn> {
+    await this.limit.count(request);
     void reply.header('cache-control', 'no-store');
     return ((await this.findClient(body.tenant)) ?? noSignOn()).exchange(body);
   }
