@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { TenonClient } from '@tenon/client';
 import { freePort } from '@tenon/servers';
-import { post, streamTurn } from './measure.ts';
+import { post, streamTurn, throughput } from './measure.ts';
 import type { Stage } from './stage.ts';
 
 export type Seed = { role: 'user' | 'assistant'; content: string }[];
@@ -12,6 +12,10 @@ export interface Contender {
   open(seed?: Seed): Promise<string>;
   /** Returns the milliseconds to the first token. */
   turn(conversation: string, input: string): Promise<number>;
+}
+
+export interface Peer extends Contender {
+  pid: number;
 }
 
 export async function tenonContender(
@@ -33,11 +37,11 @@ export function contenderOf(stage: Stage, admin: TenonClient): Contender {
 }
 
 /** On the same Postgres server and the same provider as Tenon. */
-export async function langGraphContender(stage: Stage): Promise<Contender> {
+export async function langGraphContender(stage: Stage): Promise<Peer> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   await stage.sql('create database langgraph');
-  await stage.peer(
+  const { pid = 0 } = await stage.peer(
     [
       'langgraph.js',
       String(port),
@@ -48,6 +52,7 @@ export async function langGraphContender(stage: Stage): Promise<Contender> {
     'listening',
   );
   return {
+    pid,
     async open(seed) {
       const thread_id = randomUUID();
       if (seed) await post(url, { thread_id, seed });
@@ -62,4 +67,21 @@ export function seedOf(messages: number): Seed {
     role: index % 2 ? 'assistant' : 'user',
     content: `Message ${index}. ${'Some words about the work in hand. '.repeat(6)}`,
   }));
+}
+
+/** Turns in `count` sessions that were seeded beforehand. No session has two turns at once. */
+export async function inLongSessions(
+  contender: Contender,
+  count: number,
+  messages: number,
+): Promise<() => Promise<void>> {
+  const idle: string[] = [];
+  await throughput(count, 4, async () =>
+    idle.push(await contender.open(messages > 0 ? seedOf(messages) : undefined)),
+  );
+  return async () => {
+    const conversation = idle.shift() ?? '';
+    await contender.turn(conversation, 'hello');
+    idle.push(conversation);
+  };
 }

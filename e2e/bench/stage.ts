@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { TenonClient } from '@tenon/client';
 import { agents, createTenantKey, providers, putTenant } from '@tenon/contracts';
-import { packageRoot, type Variables } from '@tenon/runtime';
+import { packageRoot, pause, type Variables } from '@tenon/runtime';
 import { freePort, progress, readKey, runQuietly } from '@tenon/servers';
 import { Client } from 'pg';
 
@@ -74,6 +74,18 @@ export class Stage implements AsyncDisposable {
       body: { model: 'main:bench', permissions: { mode: 'allow' }, ...agent },
     });
     return admin;
+  }
+
+  /** Of `tenon`, one of its servers or, when split, a service. */
+  pid(name: string): number {
+    return Number(readFileSync(join(this.home, 'run', `${name}.pid`), 'utf8'));
+  }
+
+  /** Waits for what turns leave to the background, so that it is not charged to the next measurement. */
+  async untilQuiet(): Promise<void> {
+    const backlog =
+      'select from unindexed_runs union all select from audit_entries where seq is null limit 1';
+    while ((await this.sql(backlog)).length > 0) await pause(250);
   }
 
   /** The superuser's URL of a database in Tenon's own Postgres. */

@@ -1,15 +1,14 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { pause } from '@tenon/runtime';
 import { WebSocket } from 'ws';
 import { percentile, post, report, residentMegabytes, streamTurn, throughput } from '../measure.ts';
+import { cpuMs, peakMegabytes } from '../processes.ts';
 import { Stage } from '../stage.ts';
 
 const count = 5000;
 
 await using stage = await Stage.open('WebSockets on one gateway', {}, ['--split']);
-const gateway = Number(readFileSync(join(stage.home, 'run/gateway.pid'), 'utf8'));
+const gateway = stage.pid('gateway');
 const admin = { authorization: `Bearer ${(await stage.tenant('sockets')).options.key as string}` };
 const { key } = await post<{ key: string }>(`${stage.url}/v1/keys`, { role: 'service' }, admin);
 const headers = { authorization: `Bearer ${key}` };
@@ -43,13 +42,6 @@ async function firstTokens(): Promise<Record<string, number>> {
   return { p50: percentile(times, 0.5), p95: percentile(times, 0.95) };
 }
 
-/** In seconds. Linux counts it in hundredths. */
-function gatewayCpu(): number {
-  const [user, system] =
-    readFileSync(`/proc/${gateway}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(11) ?? [];
-  return (Number(user) + Number(system)) / 100;
-}
-
 await firstTokens();
 report('no sockets: first token in ms', { ...(await firstTokens()), MB: residentMegabytes(gateway) });
 
@@ -74,7 +66,7 @@ const probe = setInterval(() => stalled.pong(), 250);
 await pause(2000);
 report('and one that has stopped reading: the same', await firstTokens());
 
-const before = { cpu: gatewayCpu(), at: performance.now() };
+const before = { cpu: cpuMs([gateway]), at: performance.now() };
 await Promise.race([
   dropped,
   once(AbortSignal.timeout(60_000), 'abort').then(() => Promise.reject(new Error('It was not dropped.'))),
@@ -82,13 +74,12 @@ await Promise.race([
 clearInterval(probe);
 report('that client is dropped after', { seconds: (performance.now() - stalledAt) / 1000 });
 
-const peak = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${gateway}/status`, 'utf8'))?.[1]) / 1024;
 const stillOpen = idle.filter(({ readyState }) => readyState === WebSocket.OPEN).length;
 report('the idle gateway by then', {
   open: stillOpen,
   MB: residentMegabytes(gateway),
-  'peak MB': peak,
-  '% of a core': ((gatewayCpu() - before.cpu) * 100_000) / (performance.now() - before.at),
+  'peak MB': peakMegabytes(gateway),
+  '% of a core': ((cpuMs([gateway]) - before.cpu) * 100) / (performance.now() - before.at),
 });
 for (const socket of idle) socket.terminate();
 if (stillOpen < count) throw new Error('Idle sockets were closed.');

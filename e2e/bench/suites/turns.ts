@@ -1,4 +1,4 @@
-import { type Contender, langGraphContender, seedOf, tenonContender } from '../contenders.ts';
+import { type Contender, inLongSessions, langGraphContender, tenonContender } from '../contenders.ts';
 import { percentile, report, throughput } from '../measure.ts';
 import { Stage } from '../stage.ts';
 
@@ -16,6 +16,7 @@ async function compare(
   const results: Record<'Tenon' | 'LangGraph', number[]> = { Tenon: [], LangGraph: [] };
   for (let round = 0; round < rounds; round++) {
     results.Tenon.push(await measure(contenders.Tenon, 4));
+    await stage.untilQuiet();
     results.LangGraph.push(await measure(contenders.LangGraph, 1));
   }
   const [Tenon, LangGraph] = [percentile(results.Tenon, 0.5), percentile(results.LangGraph, 0.5)];
@@ -28,20 +29,16 @@ function newSessions(input: string, count: number): (contender: Contender, size:
     throughput(count * size, concurrency, async () => contender.turn(await contender.open(), input));
 }
 
-await newSessions('warm up', 400)(contenders.Tenon, 4);
-await newSessions('warm up', 400)(contenders.LangGraph, 1);
+for (const input of ['warm up', '[tool]']) {
+  await newSessions(input, 300)(contenders.Tenon, 4);
+  await newSessions(input, 300)(contenders.LangGraph, 1);
+}
 
 await compare('turns/s, 32 concurrent, new sessions', newSessions('hello', 192));
 await compare('turns/s, the same with one tool call', newSessions('[tool]', 64));
-await compare('turns/s, 32 concurrent, 200 earlier messages', async (contender, size) => {
-  const idle: string[] = [];
-  await throughput(concurrency, 4, async () => idle.push(await contender.open(seedOf(200))));
-  return throughput(48 * size, concurrency, async () => {
-    const conversation = idle.shift() ?? '';
-    await contender.turn(conversation, 'hello');
-    idle.push(conversation);
-  });
-});
+await compare('turns/s, 32 concurrent, 200 earlier messages', async (contender, size) =>
+  throughput(48 * size, concurrency, await inLongSessions(contender, concurrency, 200)),
+);
 await compare('first token in ms, 1 concurrent, p50', async (contender) => {
   const times: number[] = [];
   await throughput(60, 1, async () => times.push(await contender.turn(await contender.open(), 'hello')));
