@@ -43,7 +43,7 @@ export class Follower {
     private readonly sessionId: string,
     private readonly sink: Sink,
   ) {
-    const timer = setInterval(() => this.checkSilence(), silence.duringRunMs / 2);
+    const timer = setInterval(() => void this.checkSilence(), silence.duringRunMs / 2);
     // Nothing is delivered before `start`, which follows a check that the caller may see this session.
     const subject = sessionFeed(caller.tenant, sessionId.replaceAll(/\W/g, '_'));
     this.cleanUps = [
@@ -130,9 +130,19 @@ export class Follower {
     if (this.runIsActive !== false) this.askForText();
   }
 
-  private checkSilence(): void {
+  /** Stays live while it asks, since a silence is mostly a model that is about to speak. */
+  private async checkSilence(): Promise<void> {
     const limit = this.runIsActive ? silence.duringRunMs : silence.idleMs;
-    if (this.state === 'live' && Date.now() - this.quietSince >= limit) void this.catchUp();
+    if (this.state !== 'live' || Date.now() - this.quietSince < limit) return;
+    this.quietSince = Infinity;
+    const hasMissed = await this.read(this.lastSeq, 1).then(
+      ({ data: [next] }) => next !== undefined && next.seq > this.lastSeq,
+      () => true,
+    );
+    this.quietSince = Date.now();
+    if (this.state !== 'live') return;
+    if (hasMissed) await this.catchUp();
+    else if (this.runIsActive !== false) this.askForText();
   }
 
   private askForText(): void {
@@ -144,11 +154,14 @@ export class Follower {
     });
   }
 
-  private read(after: number): Promise<{ data: StoredEvent[]; next_cursor: string | null }> {
+  private read(
+    after: number,
+    limit: number = 500,
+  ): Promise<{ data: StoredEvent[]; next_cursor: string | null }> {
     const request = {
       caller: this.caller,
       params: { id: this.sessionId },
-      query: { after, limit: 500 },
+      query: { after, limit },
       body: undefined,
     };
     return this.bus.call(listEvents, request);
