@@ -4,13 +4,17 @@ import type { Scope } from '@tenon/contracts';
 import { Environment, log, SetupError } from '@tenon/runtime';
 import { Pool } from 'pg';
 import { z } from 'zod';
+import { Convoys } from './convoys.ts';
 import { translateError } from './errors.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
+import { Pipeline, type Statement } from './pipeline.ts';
 
 export type Transaction = Prisma.TransactionClient;
 
 /** Named arguments of a function in prisma/functions, without their `p_`. Objects and arrays are sent as JSON. */
 export type Arguments = Record<string, string | number | bigint | boolean | object | null | undefined>;
+
+type Value = string | number | bigint | boolean | null;
 
 export const PostgresUrl = z
   .string()
@@ -50,6 +54,7 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
   private readonly pool: Pool;
   private readonly reserve: Pool;
   private readonly prisma: PrismaClient;
+  private readonly convoys = new Convoys((pipeline) => send(this.pool, pipeline));
   private readonly statementNames = new Map<string, string>();
 
   constructor(environment: Environment) {
@@ -102,44 +107,62 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
    * it is prepared, and skips Prisma, which would double its cost in this process.
    */
   call<Result = void>(scope: Scope, name: string, args: Arguments = {}): Promise<Result> {
-    // CASE fixes the order: the scope is set before the function runs.
-    const sql = `select case when enter_call($1, $2) then ${invocation(name, args, 3)} end as result`;
-    return this.prepared(sql, [scope.tenant, scope.owners, ...values(args)]);
+    return this.alone(this.scoped(scope, name, args));
+  }
+
+  /**
+   * The same, but it may share its transaction with other such calls of the tenant: see `Convoys`. Only for
+   * a short function that sets nothing for its transaction.
+   */
+  async callInConvoy<Result = void>(scope: Scope, name: string, args: Arguments): Promise<Result> {
+    const statement = this.scoped(scope, name, args);
+    return fromJson(await this.convoys.join(scope.tenant, statement).catch(translateError));
   }
 
   /** Runs one of the few functions that look across tenants. */
   lookup<Result>(name: string, args: Arguments = {}): Promise<Result> {
-    return this.prepared(`select ${invocation(name, args, 1)} as result`, values(args));
+    return this.alone(this.statement(`select ${invocation(name, args, 1)}`, values(args)));
   }
 
   /** The same on a connection of its own, for what must not wait behind requests. */
   lookupUrgently<Result>(name: string, args: Arguments): Promise<Result> {
-    return this.prepared(`select ${invocation(name, args, 1)} as result`, values(args), this.reserve);
+    return this.alone(this.statement(`select ${invocation(name, args, 1)}`, values(args)), this.reserve);
   }
 
   async ping(): Promise<void> {
     await this.pool.query('select').catch(translateError);
   }
 
-  private async prepared<Result>(
-    text: string,
-    parameters: unknown[],
-    pool: Pool = this.pool,
-  ): Promise<Result> {
+  private scoped({ tenant, owners }: Scope, name: string, args: Arguments): Statement {
+    // CASE fixes the order: the scope is set before the function runs.
+    const text = `select case when enter_call($1, $2) then ${invocation(name, args, 3)} end`;
+    return this.statement(text, [tenant, arrayLiteral(owners), ...values(args)]);
+  }
+
+  private statement(text: string, parameters: Value[]): Statement {
     const name = this.statementNames.get(text) ?? `tenon_${this.statementNames.size}`;
     this.statementNames.set(text, name);
-    // Not pool.query, which would close the connection after every refusal.
-    const client = await pool.connect().catch(translateError);
-    const ignore = (): void => {};
-    try {
-      return resultOf(
-        (await client.on('error', ignore).query<Returned>({ name, text, values: parameters })).rows,
-      );
-    } catch (error) {
-      return translateError(error);
-    } finally {
-      client.off('error', ignore).release();
-    }
+    return { name, text, values: parameters.map((value) => value?.toString() ?? null) };
+  }
+
+  private async alone<Result>(statement: Statement, pool: Pool = this.pool): Promise<Result> {
+    const pipeline = new Pipeline([statement]);
+    await send(pool, pipeline).catch(translateError);
+    return fromJson(pipeline.results[0]);
+  }
+}
+
+/** Not pool.query, which would close the connection after every refusal. */
+async function send(pool: Pool, pipeline: Pipeline): Promise<void> {
+  const client = await pool.connect();
+  const ignore = (): void => {};
+  try {
+    await new Promise<void>((resolve, reject) => {
+      pipeline.callback = (error) => (error ? reject(error) : resolve());
+      client.on('error', ignore).query(pipeline);
+    });
+  } finally {
+    client.off('error', ignore).release();
   }
 }
 
@@ -149,9 +172,9 @@ export async function callIn<Result = void>(
   name: string,
   args: Arguments = {},
 ): Promise<Result> {
-  return resultOf(
-    await tx.$queryRawUnsafe<Returned[]>(`select ${invocation(name, args, 1)} as result`, ...values(args)),
-  );
+  const sql = `select ${invocation(name, args, 1)} as result`;
+  const [row] = await tx.$queryRawUnsafe<{ result: string | null }[]>(sql, ...values(args));
+  return fromJson(row?.result);
 }
 
 function invocation(name: string, args: Arguments, first: number): string {
@@ -159,18 +182,18 @@ function invocation(name: string, args: Arguments, first: number): string {
   return `${name}(${named.join(', ')})::text`;
 }
 
-function values(args: Arguments): unknown[] {
+function arrayLiteral(items: readonly string[]): string {
+  return `{${items.map((item) => `"${item.replaceAll(/["\\]/g, '\\$&')}"`).join()}}`;
+}
+
+function values(args: Arguments): Value[] {
   return Object.values(args).map((value) =>
     value && typeof value === 'object' ? JSON.stringify(value) : (value ?? null),
   );
 }
 
-interface Returned {
-  result: string | null;
-}
-
-function resultOf<Result>([row]: Returned[]): Result {
-  return JSON.parse(row?.result || 'null') as Result;
+function fromJson<Result>(text?: string | null): Result {
+  return JSON.parse(text || 'null') as Result;
 }
 
 /** The arguments of `findMany` for one page, ordered by a unique column. Finish it with `toPage`. */

@@ -37,7 +37,7 @@ export class RunsStore {
   constructor(private readonly database: Database) {}
 
   accept(scope: Scope, acceptance: Acceptance): Promise<Accepted> {
-    return this.database.call(scope, 'accept_run', acceptance);
+    return this.database.callInConvoy(scope, 'accept_run', acceptance);
   }
 
   cancel(scope: Scope, run: string): Promise<{ run: RunRow; events: StoredEvent[] }> {

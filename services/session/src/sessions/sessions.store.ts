@@ -20,7 +20,9 @@ export class SessionsStore {
   constructor(private readonly database: Database) {}
 
   async create(scope: Scope, session: object, events: NewEvent[]): Promise<Session> {
-    return toSession(await this.database.call<SessionRow>(scope, 'create_session', { session, events }));
+    return toSession(
+      await this.database.callInConvoy<SessionRow>(scope, 'create_session', { session, events }),
+    );
   }
 
   async get(scope: Scope, id: string): Promise<Session> {

@@ -57,7 +57,7 @@ export class LeasesStore {
   /** Null if the lease is gone. Nothing was written then. */
   advance({ tenant_id, owner, session_id, id, lease }: RunRow, progress: Progress): Promise<Advanced | null> {
     const args = { session: session_id, run: id, lease, ...progress };
-    return this.database.call({ tenant: tenant_id, owners: [owner] }, 'advance_run', args);
+    return this.database.callInConvoy({ tenant: tenant_id, owners: [owner] }, 'advance_run', args);
   }
 
   renew(runs: RunRow[]): Promise<{ id: string; lease: number; cancel_requested: boolean }[]> {

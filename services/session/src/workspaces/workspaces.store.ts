@@ -20,12 +20,16 @@ export class WorkspacesStore {
   constructor(private readonly database: Database) {}
 
   find({ tenant, owner, name }: WorkspaceName): Promise<WorkspaceRow | null> {
-    return this.database.call({ tenant, owners: [owner] }, 'open_workspace', { owner, name });
+    return this.database.callInConvoy({ tenant, owners: [owner] }, 'open_workspace', { owner, name });
   }
 
   /** Of two proposals for one name, the first wins, and both callers get it. */
   create({ tenant, owner, name }: WorkspaceName, proposed: WorkspaceRow): Promise<WorkspaceRow> {
-    return this.database.call({ tenant, owners: [owner] }, 'open_workspace', { owner, name, proposed });
+    return this.database.callInConvoy({ tenant, owners: [owner] }, 'open_workspace', {
+      owner,
+      name,
+      proposed,
+    });
   }
 
   async parentOf({ tenant_id, owner, parent_id }: SessionRow): Promise<SessionRow | undefined> {
