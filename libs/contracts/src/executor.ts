@@ -19,6 +19,9 @@ export interface ToolDispatch extends WorkspaceRef {
   grants?: RevealedGrants;
 }
 
+/** How long a call waits for a workspace's executor to come back. */
+export const executorRestartMs = 120_000;
+
 /** Any one executor of the plane answers with its stable id, which then addresses it. */
 export const findExecutor = tenantProcedure<null, string>('tool-executor', 'findExecutor', {
   output: z.string().regex(/^\w{1,64}$/),

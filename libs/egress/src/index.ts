@@ -1,2 +1,3 @@
 export * from './egress.ts';
 export * from './policy.ts';
+export * from './read-body.ts';

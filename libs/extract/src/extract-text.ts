@@ -1,10 +1,7 @@
-import { join } from 'node:path';
 import { messageOf, TenonError } from '@tenon/contracts';
-import { packageRoot } from '@tenon/runtime';
-import type { Piscina } from 'piscina';
+import { Threads } from '@tenon/runtime';
 
 const timeLimitSeconds = 30;
-const threads = 2;
 
 export interface Source {
   /** As in a Content-Type header, so it may name a charset. */
@@ -20,26 +17,13 @@ export interface Extracted {
   text: string;
 }
 
-let pool: Promise<Piscina<Source, Extracted>> | undefined;
-
-async function createPool(): Promise<Piscina<Source, Extracted>> {
-  const { Piscina } = await import('piscina');
-  return new Piscina({
-    filename: join(packageRoot, 'dist/extract.worker.js'),
-    minThreads: 0,
-    maxThreads: threads,
-    idleTimeout: 30_000,
-    resourceLimits: { maxOldGenerationSizeMb: 768 },
-  });
-}
+const threads = new Threads<Source, Extracted>('extract', { threads: 2, heapMb: 768 });
 
 /** The readable text of a document. Parsing runs in a thread that is ended if it takes too long or too much. */
 export async function extractText(source: Source, signal?: AbortSignal): Promise<Extracted> {
   const tooSlow = AbortSignal.timeout(timeLimitSeconds * 1000);
   try {
-    return await (
-      await (pool ??= createPool())
-    ).run(source, { signal: AbortSignal.any(signal ? [signal, tooSlow] : [tooSlow]) });
+    return await threads.run(source, AbortSignal.any(signal ? [signal, tooSlow] : [tooSlow]));
   } catch (error) {
     signal?.throwIfAborted();
     const cause = tooSlow.aborted ? `it took more than ${timeLimitSeconds} s` : messageOf(error);

@@ -1,24 +1,19 @@
 import { createReadStream } from 'node:fs';
 import { limits, messageOf } from '@tenon/contracts';
+import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 import { Mistakes } from './mistakes.ts';
 
 /** `-` is standard input. Nothing larger than a request's body is read. */
 export async function readBytes(file: string): Promise<Buffer<ArrayBuffer>> {
-  const chunks: Buffer[] = [];
-  let length = 0;
   try {
-    for await (const chunk of (file === '-'
-      ? process.stdin
-      : createReadStream(file)) as AsyncIterable<Buffer>) {
-      length += chunk.length;
-      if (length > limits.bodyBytes) throw new Error('A file may be 32 MiB at most.');
-      chunks.push(chunk);
-    }
+    const source = file === '-' ? process.stdin : createReadStream(file);
+    return (await getStreamAsBuffer(source, { maxBuffer: limits.bodyBytes })) as Buffer<ArrayBuffer>;
   } catch (error) {
+    if (error instanceof MaxBufferError)
+      throw new Mistakes([{ file, message: 'A file may be 32 MiB at most.' }]);
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     throw new Mistakes([{ file, message: isMissing ? 'There is no such file.' : messageOf(error) }]);
   }
-  return Buffer.concat(chunks);
 }
 
 export async function readText(file: string): Promise<string> {

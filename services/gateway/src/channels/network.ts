@@ -1,5 +1,5 @@
 import { messageOf, TenonError } from '@tenon/contracts';
-import { type Egress, hostAndPort } from '@tenon/egress';
+import { type Egress, hostAndPort, readBody } from '@tenon/egress';
 import type { Dispatcher, RequestInit } from 'undici';
 
 const MiB = 1024 * 1024;
@@ -27,15 +27,10 @@ export class Network {
     try {
       const signal = init.signal ?? AbortSignal.timeout(30_000);
       const response = await this.egress.fetch(this.allow, url, { ...init, signal });
-      const chunks: Uint8Array[] = [];
-      let size = 0;
-      for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-        if ((size += chunk.length) > mostBytes)
-          throw new TenonError('too_large', `It is larger than ${mostBytes / MiB} MiB.`);
-        chunks.push(chunk);
-      }
+      const body = await readBody(response, mostBytes);
+      if (!body) throw new TenonError('too_large', `It is larger than ${mostBytes / MiB} MiB.`);
       const { status, headers } = response;
-      return new Response(size > 0 ? Buffer.concat(chunks) : null, { status, headers: [...headers] });
+      return new Response(body.length > 0 ? body : null, { status, headers: [...headers] });
     } catch (error) {
       if (error instanceof TenonError) throw error;
       throw new TenonError(

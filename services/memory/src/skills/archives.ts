@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { type Failure, TenonError } from '@tenon/contracts';
-import { packageRoot } from '@tenon/runtime';
-import type { Piscina } from 'piscina';
+import { Threads } from '@tenon/runtime';
 import type { Bundle } from './bundle.ts';
 
 const timeLimitSeconds = 30;
@@ -20,15 +18,11 @@ export function isArchive(bytes: Buffer): boolean {
 /** Unpacks in a thread that is ended if it takes too long. */
 @Injectable()
 export class Archives implements OnApplicationShutdown {
-  private pool?: Piscina<Uint8Array, Bundle | Failure>;
+  private readonly threads = new Threads<Uint8Array, Bundle | Failure>('unpack', { threads: 2 });
 
   async unpack(bytes: Uint8Array): Promise<Bundle> {
-    const { Piscina } = await import('piscina');
-    const filename = join(packageRoot, 'dist/unpack.worker.js');
-    this.pool ??= new Piscina({ filename, minThreads: 0, maxThreads: 2, idleTimeout: 30_000 });
-
     const signal = AbortSignal.timeout(timeLimitSeconds * 1000);
-    const unpacked = await this.pool.run(bytes, { signal }).catch((error: unknown) => {
+    const unpacked = await this.threads.run(bytes, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;
       throw new TenonError('too_large', `The archive took more than ${timeLimitSeconds} s to unpack.`);
     });
@@ -37,6 +31,6 @@ export class Archives implements OnApplicationShutdown {
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.pool?.destroy();
+    await this.threads.close();
   }
 }

@@ -1,5 +1,6 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import { type HookSpec, type InboundDelivery, readJson, TenonError, validate } from '@tenon/contracts';
+import { isSameSecret } from '@tenon/runtime';
 import { AlertGroup, alertKey } from './alerts.ts';
 
 /** A delivery whose sender has been verified. */
@@ -13,12 +14,9 @@ export interface Received {
 
 type Sender = (body: Buffer, headers: InboundDelivery['headers'], secret: string | undefined) => Received;
 
-function same(a: string, b: string): boolean {
-  return timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', b, 'buffer'));
-}
-
 function checkBearer({ authorization = '' }: InboundDelivery['headers'], secret: string | undefined): void {
-  if (secret === undefined || same(/^Bearer\s+(.+)$/i.exec(authorization)?.[1] ?? '', secret.trim())) return;
+  if (secret === undefined || isSameSecret(/^Bearer\s+(.+)$/i.exec(authorization)?.[1] ?? '', secret.trim()))
+    return;
   throw new TenonError('unauthenticated', 'Send this hook’s secret as "Authorization: Bearer SECRET".');
 }
 
@@ -37,7 +35,7 @@ export const senders: Record<HookSpec['source'], Sender> = {
 
   github(body, headers, secret = '') {
     const signature = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
-    if (!same(headers['x-hub-signature-256'] ?? '', signature))
+    if (!isSameSecret(headers['x-hub-signature-256'] ?? '', signature))
       throw new TenonError('unauthenticated', 'X-Hub-Signature-256 is not the signature of this body.');
     // GitHub's default is a form with the JSON in one field.
     const text = body.toString();

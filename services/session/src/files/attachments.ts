@@ -3,6 +3,7 @@ import { Bus } from '@tenon/bus';
 import {
   type Caller,
   type EventData,
+  executorRestartMs,
   type FileRef,
   hasCode,
   type InputPart,
@@ -22,7 +23,6 @@ import { WorkspacesService } from '../workspaces/workspaces.service.ts';
 import { FilesStore, toFileRef } from './files.store.ts';
 
 const source = 'files';
-const executorRestartMs = 120_000;
 
 /** Files that a message names: images are shown to the model, and each is copied into the workspace. */
 @Injectable()

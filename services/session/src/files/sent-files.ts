@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import { fetchWorkspaceFile, type FileRef, hasCode, TenonError } from '@tenon/contracts';
+import { executorRestartMs, fetchWorkspaceFile, type FileRef, hasCode, TenonError } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
 import { z } from 'zod';
 import type { Feature, Setup } from '../loop/feature.ts';
@@ -11,8 +11,6 @@ import { defineTool } from '../loop/tool.ts';
 import { WorkspacesService } from '../workspaces/workspaces.service.ts';
 import type { Content } from './describe-content.ts';
 import { FilesStore, toFileRef } from './files.store.ts';
-
-const executorRestartMs = 120_000;
 
 const spec = {
   description: 'Hand a file of the workspace to the user, who can then download it. 20 MiB at most.',

@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { messageOf, TenonError } from '@tenon/contracts';
-import { packageRoot, Turns } from '@tenon/runtime';
-import type { Piscina } from 'piscina';
+import { KeyedQueue, Threads } from '@tenon/runtime';
 import type { SchemaTask, SchemaVerdict } from './json-schema.worker.ts';
 
 /**
@@ -11,8 +9,11 @@ import type { SchemaTask, SchemaVerdict } from './json-schema.worker.ts';
  */
 @Injectable()
 export class JsonSchemas {
-  private readonly turns = new Turns();
-  private pool?: Promise<Piscina<SchemaTask, SchemaVerdict>>;
+  private readonly queue = new KeyedQueue();
+  private readonly threads = new Threads<SchemaTask, SchemaVerdict>('json-schema', {
+    threads: 4,
+    heapMb: 256,
+  });
 
   async assertUsable(tenant: string, schema: object, field: string): Promise<void> {
     const verdict = await this.run(tenant, { schema: JSON.stringify(schema) });
@@ -31,21 +32,8 @@ export class JsonSchemas {
   }
 
   private run(tenant: string, task: SchemaTask): Promise<SchemaVerdict> {
-    return this.turns.take(tenant, async () =>
-      (await (this.pool ??= createPool()))
-        .run(task)
-        .catch((error: unknown) => ({ unusable: messageOf(error) })),
+    return this.queue.run(tenant, () =>
+      this.threads.run(task).catch((error: unknown) => ({ unusable: messageOf(error) })),
     );
   }
-}
-
-async function createPool(): Promise<Piscina<SchemaTask, SchemaVerdict>> {
-  const { Piscina } = await import('piscina');
-  return new Piscina({
-    filename: join(packageRoot, 'dist/json-schema.worker.js'),
-    minThreads: 0,
-    maxThreads: 4,
-    idleTimeout: 30_000,
-    resourceLimits: { maxOldGenerationSizeMb: 256 },
-  });
 }

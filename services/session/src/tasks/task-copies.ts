@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import {
   type CachedSetup,
+  executorRestartMs,
   findExecutor,
   type InputOf,
   notFound,
@@ -21,7 +22,7 @@ import { randomToken, whileUnavailable } from '@tenon/runtime';
 import { DocumentsStore } from '@tenon/tenancy';
 import { FilesStore } from '../files/files.store.ts';
 import type { RunContext } from '../loop/run.ts';
-import { executorRestartMs, withSecrets } from '../workspaces/workspace-tools.ts';
+import { withSecrets } from '../workspaces/workspace-tools.ts';
 import { type WorkspaceRow, WorkspacesStore } from '../workspaces/workspaces.store.ts';
 import { gitGrants } from './git-grants.ts';
 

@@ -2,10 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { Bus, type CallOptions } from '@tenon/bus';
 import {
   agents,
+  executorRestartMs,
   hasCode,
+  recoverTool,
   Redactor,
   type RevealedGrants,
-  recoverTool,
   runTool,
   type SandboxGrants,
   type ToolResult,
@@ -20,9 +21,6 @@ import type { Feature, Setup } from '../loop/feature.ts';
 import type { RunContext } from '../loop/run.ts';
 import { defineTool, type Tool, type ToolCall } from '../loop/tool.ts';
 import { WorkspacesService } from './workspaces.service.ts';
-
-/** How long a call waits for its executor to come back. */
-export const executorRestartMs = 120_000;
 
 type Send = (workspace: WorkspaceRef, options: CallOptions) => Promise<ToolResult>;
 

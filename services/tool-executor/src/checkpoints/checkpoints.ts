@@ -9,7 +9,7 @@ import {
   TenonError,
   type WorkspaceRef,
 } from '@tenon/contracts';
-import { log, Turns } from '@tenon/runtime';
+import { KeyedQueue, log } from '@tenon/runtime';
 import { Sandbox } from '@tenon/sandbox';
 import { Volume } from '../workspaces/volume.ts';
 import { takeInventory } from './inventory.ts';
@@ -36,7 +36,7 @@ function isSaved(checkpoint: Checkpoint): checkpoint is Checkpoint & Snapshot {
 /** Saves a workspace's files before a run's first change, and puts them back. */
 @Injectable()
 export class Checkpoints {
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(
     private readonly volume: Volume,
@@ -87,7 +87,7 @@ export class Checkpoints {
   private inTurn<T>(ref: WorkspaceRef, work: (folder: string, all: Checkpoint[]) => Promise<T>): Promise<T> {
     const folder = this.volume.folderOf(ref);
     const file = join(folder, 'checkpoints.json');
-    return this.turns.take(folder, async () =>
+    return this.queue.run(folder, async () =>
       work(folder, existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as Checkpoint[]) : []),
     );
   }

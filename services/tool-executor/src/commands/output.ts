@@ -15,11 +15,17 @@ export function tail(text: string, length: number): string {
   return text.slice(Math.max(0, text.length - length)).replace(/^[\uDC00-\uDFFF]/, '');
 }
 
-/** Keeps the head and the tail of a long text. `where` says where the whole of it is. */
-export function shorten(text: string, where: string = ''): string {
+/** Leaves out the middle of a long text. `where` says where the whole of it is. */
+export function keepEnds(text: string, kept: { head: number; tail: number }, where: string = ''): string {
+  const excess = text.length - kept.head - kept.tail;
+  if (excess <= 0) return text;
+  return `${truncate(text, kept.head)}\n[${excess} characters are left out.${where}]\n${tail(text, kept.tail)}`;
+}
+
+/** To what a result may hold. */
+export function shorten(text: string, where?: string): string {
   const half = (maxOutput - noteRoom) / 2;
-  if (text.length <= 2 * half) return text;
-  return `${truncate(text, half)}\n[${text.length - 2 * half} characters are left out.${where}]\n${tail(text, half)}`;
+  return keepEnds(text, { head: half, tail: half }, where);
 }
 
 export function withNotes(output: string, notes: string[]): string {

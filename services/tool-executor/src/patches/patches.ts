@@ -11,7 +11,7 @@ import {
   type ToolResult,
   type WorkspaceRef,
 } from '@tenon/contracts';
-import { Turns } from '@tenon/runtime';
+import { KeyedQueue } from '@tenon/runtime';
 import { megabyte, removeFolder, Sandbox } from '@tenon/sandbox';
 import { ShadowGit } from '../checkpoints/shadow-git.ts';
 import { Resources } from '../workspaces/resources.ts';
@@ -45,7 +45,7 @@ echo; changes --shortstat`;
 /** Working copies of workspaces, and the patches that carry their changes back. */
 @Injectable()
 export class Patches {
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(
     private readonly volume: Volume,
@@ -103,8 +103,8 @@ export class Patches {
     work: (git: ShadowGit, folder: string) => Promise<T>,
   ): Promise<T> {
     const folder = this.volume.folderOf(ref);
-    return this.turns
-      .take(folder, () => work(new ShadowGit(this.sandbox, folder, 'patches'), folder))
+    return this.queue
+      .run(folder, () => work(new ShadowGit(this.sandbox, folder, 'patches'), folder))
       .catch((error: unknown) => {
         if (error instanceof TenonError) throw error;
         // Node's own message would show the path on the volume.

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { type CheckResult, type ProjectCommand, Redactor, TenonError, truncate } from '@tenon/contracts';
+import { type CheckResult, type ProjectCommand, Redactor, TenonError } from '@tenon/contracts';
 import { type Mount, Sandbox } from '@tenon/sandbox';
-import { notesOn, tail, withNotes } from '../commands/output.ts';
+import { keepEnds, notesOn, tail, withNotes } from '../commands/output.ts';
 import { visibleRoot } from '../workspaces/workspace.ts';
 
 /** A test runner names its failures at the end. */
@@ -42,7 +42,7 @@ export class ProjectShell {
       passed: ending.code === 0,
       exit_code: ending.code ?? null,
       timed_out: ending.reason === 'time',
-      output: withNotes(clip(output + redactor.end()), notesOn(ending).slice(-10)),
+      output: withNotes(keepEnds(output + redactor.end(), kept), notesOn(ending).slice(-10)),
     };
   }
 
@@ -50,10 +50,4 @@ export class ProjectShell {
     const { passed, output } = await this.run(root, job, signal);
     if (!passed) throw new TenonError('tool_failed', `${failure}: ${tail(output, 3000).trim()}`);
   }
-}
-
-function clip(text: string): string {
-  const excess = text.length - kept.head - kept.tail;
-  if (excess <= 0) return text;
-  return `${truncate(text, kept.head)}\n[${excess} characters are left out.]\n${tail(text, kept.tail)}`;
 }

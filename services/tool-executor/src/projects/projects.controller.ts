@@ -11,7 +11,7 @@ import {
   prepareProject,
   TenonError,
 } from '@tenon/contracts';
-import { Turns } from '@tenon/runtime';
+import { KeyedQueue } from '@tenon/runtime';
 import { makeCommandFolder, removeFolder, Sandbox, writeFiles } from '@tenon/sandbox';
 import { ShadowGit } from '../checkpoints/shadow-git.ts';
 import { Patches } from '../patches/patches.ts';
@@ -26,7 +26,7 @@ cp -a --reflink=auto "$BASE/." .
 
 @Controller()
 export class ProjectsController {
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(
     private readonly volume: Volume,
@@ -44,7 +44,7 @@ export class ProjectsController {
     const base = { tenant, workspace: request.base };
     const folder = this.volume.folderOf(base);
     const mark = join(folder, 'prepared');
-    return this.turns.take(folder, async () => {
+    return this.queue.run(folder, async () => {
       if (!existsSync(mark)) {
         if (!origin) return false;
         await removeFolder(folder);

@@ -4,7 +4,7 @@ import { rename, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { CachedSetup } from '@tenon/contracts';
-import { Turns } from '@tenon/runtime';
+import { KeyedQueue, sha256 } from '@tenon/runtime';
 import { makeCommandFolder, removeFolder } from '@tenon/sandbox';
 import { Volume } from '../workspaces/volume.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
@@ -20,7 +20,7 @@ const restore = 'rm -rf -- "$@" && cp -a --reflink=auto "$CACHE/." .';
 /** Runs set-up commands, and keeps what they made. Only a source that no worker has touched is ever set up. */
 @Injectable()
 export class Setups {
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(
     private readonly volume: Volume,
@@ -42,8 +42,8 @@ export class Setups {
     };
 
     // Tasks with one key wait for the first, and so install once. The shelf is held only while it is copied.
-    await this.turns.take(entry, async () => {
-      const restored = await this.turns.take(shelf, async () => {
+    await this.queue.run(entry, async () => {
+      const restored = await this.queue.run(shelf, async () => {
         if (!existsSync(entry)) return false;
         await utimes(entry, new Date(), new Date());
         await copy(restore, entry);
@@ -51,7 +51,7 @@ export class Setups {
       });
       if (restored) return;
       await install();
-      await this.turns.take(shelf, async () => {
+      await this.queue.run(shelf, async () => {
         await removeFolder(staging);
         await makeCommandFolder(staging);
         await copy(save, staging);
@@ -74,9 +74,7 @@ async function keyOf(project: Workspace, setup: CachedSetup): Promise<string | u
     digests.push([path, hash.digest('hex')]);
   }
   if (digests.length === 0) return undefined;
-  return createHash('sha256')
-    .update(JSON.stringify([setup, digests]))
-    .digest('hex');
+  return sha256(JSON.stringify([setup, digests]));
 }
 
 /** An entry is moved away first, so that a crash cannot leave half of one to be used. */

@@ -1,5 +1,5 @@
 import { messageOf, TenonError } from '@tenon/contracts';
-import type { Egress } from '@tenon/egress';
+import { type Egress, readBody } from '@tenon/egress';
 import { version } from '@tenon/runtime';
 
 const maxMegabytes = 10;
@@ -20,7 +20,6 @@ export interface WebRequest {
   redirect?: 'follow' | 'error';
 }
 
-/** The limit counts bytes after decompression. */
 export async function download(
   egress: Egress,
   allow: string[],
@@ -41,19 +40,13 @@ export async function download(
       signal: AbortSignal.any([signal, tooSlow]),
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
     });
-    const pieces: Uint8Array[] = [];
-    let size = 0;
-    for await (const piece of response.body ?? []) {
-      pieces.push(piece as Uint8Array);
-      size += (piece as Uint8Array).length;
-      if (size > maxMegabytes * 1024 * 1024)
-        throw new TenonError('too_large', `${host} sent more than ${maxMegabytes} MiB.`);
-    }
+    const bytes = await readBody(response, maxMegabytes * 2 ** 20);
+    if (!bytes) throw new TenonError('too_large', `${host} sent more than ${maxMegabytes} MiB.`);
     if (!response.ok) throw new TenonError('tool_failed', `${host} answered HTTP ${response.status}.`);
     return {
       url: response.url,
       media_type: response.headers.get('content-type') ?? 'text/plain',
-      bytes: Buffer.concat(pieces),
+      bytes,
     };
   } catch (error) {
     signal.throwIfAborted();

@@ -3,7 +3,7 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { attachResources, FileContents, InputOf, WorkspaceRef } from '@tenon/contracts';
-import { sha256, Turns } from '@tenon/runtime';
+import { KeyedQueue, sha256 } from '@tenon/runtime';
 import { makeCommandFolder, makeParents, removeFolder, writeFiles } from '@tenon/sandbox';
 import { copyFiles } from './copy-files.ts';
 import { Volume } from './volume.ts';
@@ -18,14 +18,14 @@ export function decodeFiles(files: FileContents): Record<string, Buffer> {
 /** The read-only folders beside a workspace. */
 @Injectable()
 export class Resources {
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(private readonly volume: Volume) {}
 
   attach({ name, digest, files, ...ref }: InputOf<typeof attachResources>): Promise<boolean> {
     const folder = this.volume.folderOf(ref);
     const stamp = join(folder, 'digests', sha256(name));
-    return this.turns.take(folder, async () => {
+    return this.queue.run(folder, async () => {
       if ((await readFile(stamp, 'utf8').catch(() => undefined)) === digest) return true;
       if (!files) return false;
       const staging = join(folder, 'staging');

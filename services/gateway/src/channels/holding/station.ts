@@ -1,10 +1,9 @@
-import { log, pause } from '@tenon/runtime';
+import { KeyedQueue, log, pause } from '@tenon/runtime';
 import type { Answerer, Desk } from '../inbound/answerer.ts';
 import type { Reception } from '../inbound/reception.ts';
 import type { TurnsStore } from '../inbound/turns.store.ts';
 import type { Channel } from '../lines.ts';
 import type { LeasesStore } from './leases.store.ts';
-import { Queues } from './queues.ts';
 
 const reconnect = { firstMs: 250, longestMs: 60_000, steadyAfterMs: 10_000 };
 
@@ -12,7 +11,7 @@ const reconnect = { firstMs: 250, longestMs: 60_000, steadyAfterMs: 10_000 };
 export class Station implements Desk {
   private readonly stop = new AbortController();
   readonly signal: AbortSignal = this.stop.signal;
-  readonly queues: Queues = new Queues();
+  readonly queue: KeyedQueue = new KeyedQueue();
   private readonly answers = new Map<string, Promise<void>>();
   private readonly connection: Promise<void>;
   private reading: Promise<void>;

@@ -11,10 +11,9 @@ import {
   hasCode,
   truncate,
 } from '@tenon/contracts';
-import { toFailure, whileUnavailable } from '@tenon/runtime';
+import { type KeyedQueue, toFailure, whileUnavailable } from '@tenon/runtime';
 import { UsersStore } from '@tenon/tenancy';
 import { RateLimiter } from '../../limits/rate-limiter.ts';
-import type { Queues } from '../holding/queues.ts';
 import type { Address, ChatMessage, Press } from '../line.ts';
 import type { Channel } from '../lines.ts';
 import { type Outlet, Poster } from '../outbound/poster.ts';
@@ -30,7 +29,7 @@ import { type Turn, TurnsStore } from './turns.store.ts';
 /** What a channel's holder lends to each of its turns. */
 export interface Desk {
   readonly channel: Channel;
-  readonly queues: Queues;
+  readonly queue: KeyedQueue;
   readonly signal: AbortSignal;
 }
 
@@ -72,11 +71,11 @@ export class Answerer {
   private async message(desk: Desk, turn: Turn, message: ChatMessage): Promise<void> {
     const outlet = outletOf(desk, turn, message.address);
     // Messages start their runs in the order sent. Replies queue apart, or none could approve a waiting run.
-    const started = await desk.queues.run(`messages ${turn.progress.conversation?.id}`, () =>
+    const started = await desk.queue.run(`messages ${turn.progress.conversation?.id}`, () =>
       this.attempt(desk, turn, () => this.start(desk, turn, message)),
     );
     if (started) {
-      await desk.queues.run(`replies ${started.run.session_id}`, () =>
+      await desk.queue.run(`replies ${started.run.session_id}`, () =>
         this.attempt(desk, turn, () => this.replies.relay(outlet, started.caller, started)),
       );
     }

@@ -1,6 +1,7 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { ApprovalDecision, Id, readJson, TenonError } from '@tenon/contracts';
+import { isSameSecret } from '@tenon/runtime';
 import { z } from 'zod';
 import type { ChatMessage, Inbound } from '../line.ts';
 
@@ -47,10 +48,8 @@ export const Challenge = z.object({ type: z.literal('url_verification'), challen
 /** The payload of a request whose signature holds. Events come as JSON, and presses as JSON in a form. */
 export function verifiedPayload(secret: string, headers: IncomingHttpHeaders, body: Buffer): unknown {
   const timestamp = String(headers['x-slack-request-timestamp']);
-  const given = Buffer.from(String(headers['x-slack-signature']));
   const digest = createHmac('sha256', secret.trim()).update(`v0:${timestamp}:`).update(body).digest('hex');
-  const expected = Buffer.from(`v0=${digest}`);
-  if (given.length !== expected.length || !timingSafeEqual(given, expected))
+  if (!isSameSecret(String(headers['x-slack-signature']), `v0=${digest}`))
     throw new TenonError('unauthenticated', 'X-Slack-Signature is not the signature of this request.');
   if (!(Math.abs(Date.now() / 1000 - Number(timestamp)) <= replaySeconds))
     throw new TenonError('unauthenticated', 'X-Slack-Request-Timestamp is more than five minutes off.');

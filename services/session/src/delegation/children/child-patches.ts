@@ -3,6 +3,7 @@ import { Bus } from '@tenon/bus';
 import {
   applyPatch,
   delegationTools,
+  executorRestartMs,
   type FileChange,
   makePatch,
   notFound,
@@ -18,7 +19,6 @@ import { locate, WorkspacesService } from '../../workspaces/workspaces.service.t
 import { WorkspacesStore } from '../../workspaces/workspaces.store.ts';
 import { type Child, ChildrenStore } from './children.store.ts';
 
-const executorRestartMs = 120_000;
 const mostPathsListed = 100;
 
 /** Takes a child's changes from its copy of the workspace, and applies them to the parent's on request. */

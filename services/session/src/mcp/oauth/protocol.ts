@@ -21,7 +21,7 @@ import {
   TenonError,
   truncate,
 } from '@tenon/contracts';
-import type { Egress } from '@tenon/egress';
+import { type Egress, readBody } from '@tenon/egress';
 import type { RequestInit as EgressInit } from 'undici';
 
 export type { OAuthTokens };
@@ -126,13 +126,9 @@ export class OAuthProtocol {
       signal: AbortSignal.timeout(10_000),
     };
     const response = await this.egress.fetch(this.allow, url, request as EgressInit);
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-      if ((bytes += chunk.length) > maxAnswerBytes) throw new Error('its answer is larger than 256 KiB.');
-      chunks.push(chunk);
-    }
-    return new Response(bytes > 0 ? Buffer.concat(chunks) : null, {
+    const answer = await readBody(response, maxAnswerBytes);
+    if (!answer) throw new Error('its answer is larger than 256 KiB.');
+    return new Response(answer.length > 0 ? answer : null, {
       status: response.status,
       headers: [...response.headers],
     });
