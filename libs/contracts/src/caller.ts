@@ -64,6 +64,14 @@ export function ownerOf(caller: Caller, group?: string | null): Owner {
   throw new TenonError('forbidden', `group: the caller is not a member of "${group}".`);
 }
 
+/** For a request that chooses its owner with `scope` and `group`. */
+export function checkScope(caller: Caller, { scope, group }: { scope?: string; group?: string }): void {
+  if (scope && (scope === 'group') !== (group !== undefined))
+    throw new TenonError('invalid_request', 'group: name a group with scope=group, and with no other scope.');
+  if (scope === 'user' && caller.user === null)
+    throw new TenonError('invalid_request', 'scope: this caller is no user. Name one with X-Tenon-User.');
+}
+
 export function scopeOf(caller: Caller): Scope {
   const groups = caller.groups.map((group): Owner => `group:${group}`);
   return { tenant: caller.tenant, owners: [ownerOf(caller), ...groups] };

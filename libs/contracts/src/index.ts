@@ -21,6 +21,7 @@ export * from './sessions.ts';
 export * from './settings.ts';
 export * from './socket.ts';
 export * from './tenants.ts';
+export * from './text.ts';
 export * from './tools.ts';
 export * from './users.ts';
 export * from './channels/index.ts';

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { newId } from './ids.ts';
-import { cleanJson, cleanText, truncate } from './input.ts';
+import { cleanJson, cleanText } from './input.ts';
+import { truncate } from './text.ts';
 import { matchesWildcard } from './tools.ts';
 
 const awkward = fc.string({ unit: fc.constantFrom('a', '备', '\0', '\ud83d', '\ude00', '😀') });

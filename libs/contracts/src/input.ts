@@ -15,6 +15,10 @@ export function cleanText(text: string): string {
   return text.toWellFormed().replaceAll('\0', '\uFFFD');
 }
 
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 /** Cleans every key and string of a JSON value, and refuses one that is nested too deeply. */
 export function cleanJson<T>(value: T, depth: number = 1): T {
   if (typeof value === 'string') return cleanText(value) as T;
@@ -52,18 +56,15 @@ export function validate<S extends z.ZodType>(schema: S, value: unknown, what: s
   throw new TenonError(tooLarge ? 'too_large' : 'invalid_request', message, { issues });
 }
 
-/** Zod says only "Invalid input" of a union. The branch of the right type knows the cause. */
 function narrow(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
-  if (issue.code !== 'invalid_union') return [issue];
-  const branch = issue.errors.find(([first]) => first?.code !== 'invalid_type' || first.path.length > 0);
-  const causes = branch ?? issue.errors[0] ?? [];
+  const causes = causesOf(issue);
   if (causes.length === 0) return [issue];
   return causes.flatMap(narrow).map((cause) => ({ ...cause, path: [...issue.path, ...cause.path] }));
 }
 
-/** Shortens text without splitting a surrogate pair. */
-export function truncate(text: string, length: number): string {
-  if (text.length <= length) return text;
-  const head = text.slice(0, length);
-  return head.isWellFormed() ? head : head.slice(0, -1);
+/** Zod says only "Invalid input" of a union. The branch of the right type knows the cause. */
+export function causesOf(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== 'invalid_union') return [];
+  const branch = issue.errors.find(([first]) => first?.code !== 'invalid_type' || first.path.length > 0);
+  return branch ?? issue.errors[0] ?? [];
 }

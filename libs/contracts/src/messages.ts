@@ -88,7 +88,7 @@ export function toolCallsOf(parts: readonly AssistantPart[]): ToolCallPart[] {
   return parts.filter((part) => part.type === 'tool_call');
 }
 
-export function toParts<Part extends InputPart>(
+export function toParts<Part extends { type: string }>(
   content: string | Part[],
 ): (Part | { type: 'text'; text: string })[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;

@@ -74,6 +74,9 @@ export function route<const Spec extends RouteSpec>(spec: Spec): Route<Spec> {
   return spec;
 }
 
+/** What a request lacks, for a route that is called over the bus: `{ ...emptyRequest, caller, params }`. */
+export const emptyRequest = { params: undefined, query: undefined, body: undefined };
+
 export const PageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(500).default(100),
   cursor: z.string().min(1).max(512).optional(),

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { type McpLinkRef, type Plane, TenonError } from '@tenon/contracts';
+import { type McpLinkRef, type Plane, PlaneVariable, TenonError } from '@tenon/contracts';
 import { Environment, randomToken } from '@tenon/runtime';
 import { z } from 'zod';
 
@@ -8,10 +8,7 @@ const count = z.coerce.number().int().min(1);
 
 const ProxyVariables = z.object({
   TENON_VOLUME: z.string(),
-  TENON_PLANE: z
-    .string()
-    .regex(/^(pool|t\.[a-z0-9]+)$/, 'Expected "pool", or "t." and a tenant’s id')
-    .default('pool'),
+  TENON_PLANE: PlaneVariable,
   TENON_MCP_IDLE_SECONDS: count.default(600),
   TENON_MCP_CONNECTIONS: count.default(256),
   TENON_MCP_TENANT_CONNECTIONS: count.default(32),

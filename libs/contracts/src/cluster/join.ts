@@ -24,3 +24,9 @@ export interface Admission {
   /** Seconds. NATS closes the credential's connections then. */
   expires_in: number;
 }
+
+/** `TENON_PLANE`, which joining sets in a pod. */
+export const PlaneVariable = z
+  .string()
+  .regex(/^(pool|t\.[a-z0-9]+)$/, 'Expected "pool", or "t." and a tenant’s id')
+  .default('pool');

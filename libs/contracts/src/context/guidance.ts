@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Caller, describeOwner, type Owner, ownerOf } from '../caller.ts';
+import { type Caller, checkScope, describeOwner, type Owner, ownerOf } from '../caller.ts';
 import { TenonError } from '../errors.ts';
 import { Name, Timestamp } from '../ids.ts';
 import { procedure } from '../procedure.ts';
@@ -27,10 +27,7 @@ export function guidanceStamp(row: { owner: string; revision: number; updated_at
 
 /** The team's guidance reaches every session of the tenant, so its users may read it but not change it. */
 export function guidanceOwner(caller: Caller, { scope, group }: GuidanceScope, use: 'read' | 'write'): Owner {
-  if (scope && (scope === 'group') !== (group !== undefined))
-    throw new TenonError('invalid_request', 'group: name a group with scope=group, and with no other scope.');
-  if (scope === 'user' && caller.user === null)
-    throw new TenonError('invalid_request', 'scope: this caller is no user. Name one with X-Tenon-User.');
+  checkScope(caller, { scope, group });
   if (scope !== 'team') return ownerOf(caller, group);
   if (use === 'write' && caller.role !== 'admin' && caller.role !== 'service')
     throw new TenonError('forbidden', 'scope: only an admin or a service key may change what the team has.');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { allow } from '../caller.ts';
 import { Id, Name } from '../ids.ts';
+import { isObject } from '../input.ts';
 import { route } from '../route.ts';
 import { UserId } from '../users.ts';
 import { ThreadName } from './agent-protocols.ts';
@@ -23,7 +24,7 @@ const aliases = {
 
 /** A form sends a field that nobody filled in as empty text, which counts as absent. */
 function inSnakeCase(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  if (!isObject(value)) return value;
   const fields: Record<string, unknown> = { ...value };
   for (const [name, others] of Object.entries(aliases))
     fields[name] = [name, ...others].map((key) => fields[key]).find((given) => given != null && given !== '');

@@ -1,8 +1,8 @@
+import { spellOutHidden } from '@tenon/contracts';
 import { Box, Text } from 'ink';
 import type { ReactNode } from 'react';
 import { inputLines } from '../client/approver.ts';
 import { oneLine } from '../client/output.ts';
-import { visible } from '../client/printable.ts';
 import { displayable, Markdown, Marked } from './markdown.tsx';
 import type { Call, Entry } from './transcript.ts';
 import type { Words } from './words.ts';
@@ -36,9 +36,9 @@ export function EntryView({ entry, words }: { entry: Entry; words: Words }): Rea
       const title = `${request.requires_admin ? words.adminApproval : words.approval}: ${request.name} (${words.risk} ${request.risk})`;
       return (
         <Box flexDirection="column" borderStyle="round" borderColor="yellow" paddingX={1}>
-          <Text bold>{visible(title)}</Text>
-          <Text color="cyan">{displayable(visible(inputLines(request).join('\n')))}</Text>
-          <Text dimColor>{visible(request.reason)}</Text>
+          <Text bold>{spellOutHidden(title)}</Text>
+          <Text color="cyan">{displayable(spellOutHidden(inputLines(request).join('\n')))}</Text>
+          <Text dimColor>{spellOutHidden(request.reason)}</Text>
         </Box>
       );
     }

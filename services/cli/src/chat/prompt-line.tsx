@@ -1,8 +1,7 @@
-import { parseCommand } from '@tenon/contracts';
+import { parseCommand, spellOutHidden } from '@tenon/contracts';
 import { Box, type Key, Text, useApp, useInput, usePaste } from 'ink';
 import { type ReactNode, useReducer, useState } from 'react';
 import { oneLine } from '../client/output.ts';
-import { visible } from '../client/printable.ts';
 import type { Conversation } from './conversation.ts';
 import { Editor, firstCharacter, suggestions } from './editor.ts';
 import { displayable, Marked } from './markdown.tsx';
@@ -19,7 +18,7 @@ export function PromptLine({ conversation }: { conversation: Conversation }): Re
     if (!line) return;
     if (['exit', 'quit'].includes(parseCommand(line)?.name ?? '')) return exit();
     void conversation.submit(line).then((draft) => {
-      if (draft && !editor.text) editor.set(visible(draft));
+      if (draft && !editor.text) editor.set(spellOutHidden(draft));
       redraw();
     });
   }

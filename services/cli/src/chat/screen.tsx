@@ -1,8 +1,8 @@
+import { spellOutHidden } from '@tenon/contracts';
 import { Box, Static, Text, useWindowSize } from 'ink';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { inputLines } from '../client/approver.ts';
 import { oneLine } from '../client/output.ts';
-import { visible } from '../client/printable.ts';
 import type { ChatState, Conversation } from './conversation.ts';
 import { CallView, EntryView } from './entries.tsx';
 import { displayable } from './markdown.tsx';
@@ -60,11 +60,11 @@ export function Screen({ conversation }: { conversation: Conversation }): ReactN
 }
 
 function Question({ request, words }: { request: Request; words: Words }): ReactNode {
-  const session = request.grant && `${words.allowSession} (${oneLine(visible(request.grant))})`;
+  const session = request.grant && `${words.allowSession} (${oneLine(spellOutHidden(request.grant))})`;
   return (
     <Box flexDirection="column">
       <Text color="yellow" bold wrap="truncate-end">
-        {oneLine(visible([request.name, ...inputLines(request)].join(' ')), 200)}
+        {oneLine(spellOutHidden([request.name, ...inputLines(request)].join(' ')), 200)}
       </Text>
       <Text color="yellow">{[words.allow, session, words.edit, words.deny].filter(Boolean).join(' · ')}</Text>
     </Box>

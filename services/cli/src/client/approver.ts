@@ -5,9 +5,9 @@ import {
   type EventData,
   messageOf,
   type SessionEvent,
+  spellOutHidden,
   TenonError,
 } from '@tenon/contracts';
-import { visible } from './printable.ts';
 import { prompt } from './prompt.ts';
 
 type Request = EventData<'approval.requested'>;
@@ -42,7 +42,7 @@ export class Approver {
         return;
       } catch (error) {
         if (!(error instanceof TenonError)) throw unanswered([request]);
-        console.error(visible(error.message));
+        console.error(spellOutHidden(error.message));
         // Decided elsewhere, expired, or an admin's to decide: the run's events say what comes of it.
         if (error.code === 'conflict' || error.code === 'forbidden') return;
       }
@@ -90,7 +90,7 @@ export function inputLines({ name, input }: Pick<Request, 'name' | 'input'>): st
 export function describe(request: Request): string {
   const { approval_id, name, risk, reason, requires_admin } = request;
   const heading = `${name} needs ${requires_admin ? 'an admin’s ' : ''}approval (${approval_id}), risk ${risk}. ${reason}`;
-  return visible([heading, ...inputLines(request)].join('\n')).replaceAll('\n', '\n    ');
+  return spellOutHidden([heading, ...inputLines(request)].join('\n')).replaceAll('\n', '\n    ');
 }
 
 function unanswered(requests: Request[]): TenonError {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CallInput, TenonClient } from '@tenon/client';
-import { HttpUrl, type Page, type ResponseOf, type RouteSpec, TenonError, validate } from '@tenon/contracts';
+import { type CallInput, type ItemOf, TenonClient } from '@tenon/client';
+import { HttpUrl, type ResponseOf, type RouteSpec, TenonError, validate } from '@tenon/contracts';
 import { homeFolder, urlFile } from '../home.ts';
 import { globalOptions } from '../program.ts';
 import { type Context, contextNamed, localName, readConfig } from './contexts.ts';
@@ -73,8 +73,6 @@ export async function call<Spec extends RouteSpec>(
   return (await connect(sideOf(route))).call(route, input);
 }
 
-export type ItemOf<Spec extends RouteSpec> = ResponseOf<Spec> extends { data: (infer Item)[] } ? Item : never;
-
 /** The items of a list, page after page, up to `most`. */
 export async function listAll<Spec extends RouteSpec>(
   route: Spec,
@@ -83,12 +81,8 @@ export async function listAll<Spec extends RouteSpec>(
 ): Promise<ItemOf<Spec>[]> {
   client ??= await connect(sideOf(route));
   const items: ItemOf<Spec>[] = [];
-  let cursor: string | null | undefined;
-  do {
-    const query = { ...input.query, cursor, limit: Math.min(most - items.length, 500) };
-    const page = (await client.call(route, { ...input, query } as CallInput<Spec>)) as Page<ItemOf<Spec>>;
-    items.push(...page.data);
-    cursor = page.next_cursor;
-  } while (cursor && items.length < most);
+  const query = { ...input.query, limit: Math.min(most, 500) };
+  for await (const item of client.list(route, { ...input, query } as CallInput<Spec>))
+    if (items.push(item) >= most) break;
   return items;
 }

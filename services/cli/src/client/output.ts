@@ -1,4 +1,4 @@
-import { truncate } from '@tenon/contracts';
+import { abbreviate } from '@tenon/contracts';
 import stringWidth from 'string-width';
 import { globalOptions } from '../program.ts';
 import { printable } from './printable.ts';
@@ -10,7 +10,7 @@ export function print(value: unknown, text: string = JSON.stringify(value, null,
 }
 
 /** JSON.stringify leaves DEL and the C1 controls as they are, and a terminal obeys some of those. */
-export function asJson(value: unknown, indent: number = 2): string {
+function asJson(value: unknown, indent: number = 2): string {
   return JSON.stringify(value ?? null, null, indent).replaceAll(
     /[\u007f-\u009f]/g,
     (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
@@ -44,8 +44,7 @@ export function table<Row>(rows: Row[], columns: Columns<Row>): string {
 }
 
 export function oneLine(text: string, length: number = widestCell): string {
-  const line = printable(text).replaceAll(/\s+/g, ' ').trim();
-  return line.length > length ? `${truncate(line, length - 1)}…` : line;
+  return abbreviate(printable(text).replaceAll(/\s+/g, ' ').trim(), length);
 }
 
 /** For the person, and never part of what a program reads from stdout. */

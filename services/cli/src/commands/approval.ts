@@ -1,10 +1,15 @@
-import { type ApprovalDecision, decideApproval, getApproval, listApprovals } from '@tenon/contracts';
+import {
+  type ApprovalDecision,
+  decideApproval,
+  getApproval,
+  listApprovals,
+  spellOutHidden,
+} from '@tenon/contracts';
 import type { Command } from 'commander';
 import { describe, inputLines } from '../client/approver.ts';
 import { withLimit } from '../client/arguments.ts';
 import { call, listAll } from '../client/connect.ts';
 import { print, printTable, shortTime } from '../client/output.ts';
-import { visible } from '../client/printable.ts';
 
 async function decide(id: string, body: ApprovalDecision): Promise<void> {
   const approval = await call(decideApproval, { params: { id }, body });
@@ -25,7 +30,7 @@ export function define(command: Command): void {
           asked: (approval) => shortTime(approval.created_at),
           status: (approval) => approval.status,
           risk: (approval) => approval.risk,
-          call: (approval) => visible([approval.name, ...inputLines(approval)].join(' ')),
+          call: (approval) => spellOutHidden([approval.name, ...inputLines(approval)].join(' ')),
         },
       ),
     );

@@ -1,4 +1,4 @@
-import { TenonError } from '@tenon/contracts';
+import { causesOf, TenonError } from '@tenon/contracts';
 import type { z } from 'zod';
 
 export type Path = readonly PropertyKey[];
@@ -66,12 +66,8 @@ function explain(source: Located, parent: Path, issue: z.core.$ZodIssue): Mistak
   const path = [...parent, ...issue.path];
   if (issue.code === 'unrecognized_keys')
     return issue.keys.map((key) => mistakeAt(source, [...path, key], 'There is no such field.'));
-  if (issue.code === 'invalid_union') {
-    // The branch of the right type knows the cause.
-    const branch = issue.errors.find(([first]) => first?.code !== 'invalid_type' || first.path.length > 0);
-    const causes = branch ?? issue.errors[0] ?? [];
-    if (causes.length > 0) return causes.flatMap((cause) => explain(source, path, cause));
-  }
+  const causes = causesOf(issue);
+  if (causes.length > 0) return causes.flatMap((cause) => explain(source, path, cause));
   if (issue.code === 'invalid_type' && issue.input === undefined)
     return [mistakeAt(source, path, 'This field is missing.')];
   const needsQuotes =

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isObject } from '@tenon/contracts';
 import { applyEdits, modify } from 'jsonc-parser';
 import { parseJsonc } from '../files/jsonc.ts';
 import { mistakeAt, Mistakes } from '../files/mistakes.ts';
@@ -14,10 +15,6 @@ interface Client {
   /** A project's config files. The first is made if there is none. */
   files: [string, ...string[]];
   merge(text: string, file: string, launch: Launch): string;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Sets these fields of the entry `tenon`, and leaves all else as it is written, the entry's other fields too. */

@@ -1,3 +1,5 @@
+import { spellOutHidden } from '@tenon/contracts';
+
 type Input = Record<string, unknown>;
 
 /** The argument that says most about a call, for its folded line. */
@@ -6,20 +8,12 @@ export function gistOf(input: Input): string {
   return (values.find((value) => typeof value === 'string') ?? '').slice(0, 300);
 }
 
-/** Characters that hide or reorder text are spelled out, so that what is approved is what was read. */
-function spelledOut(text: string): string {
-  return text.replaceAll(
-    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`,
-  );
-}
-
 /** All of a call's input, as code. */
 export function inputAsCode(input: Input): { code: string; language: string } {
   const { command, ...rest } = input;
   return typeof command === 'string' && Object.keys(rest).length === 0
-    ? { code: spelledOut(command), language: 'bash' }
-    : { code: spelledOut(JSON.stringify(input, null, 2)), language: 'json' };
+    ? { code: spellOutHidden(command), language: 'bash' }
+    : { code: spellOutHidden(JSON.stringify(input, null, 2)), language: 'json' };
 }
 
 /** Drops a terminal's colour codes, and the progress lines that a carriage return overwrote. */

@@ -4,6 +4,7 @@ import {
   type AcceptedRun,
   type Approval,
   type Caller,
+  emptyRequest,
   endsRun,
   getApproval,
   getSession,
@@ -12,7 +13,6 @@ import {
   type SessionEvent,
 } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
-import { nothing } from '../channels/inbound/speaker.ts';
 import type { Follower } from '../runs/follower.ts';
 import type { RunStreams } from '../runs/run-streams.ts';
 
@@ -38,7 +38,7 @@ export type RunNews = SessionEvent | Pause;
 export async function approvalsOf({ caller, bus }: Visit, run: Run): Promise<Approval[]> {
   const waits = run.status === 'waiting' ? run.waiting_for.filter(({ type }) => type === 'approval') : [];
   const approvals = await Promise.all(
-    waits.map(({ id }) => bus.call(getApproval, { ...nothing, caller, params: { id } })),
+    waits.map(({ id }) => bus.call(getApproval, { ...emptyRequest, caller, params: { id } })),
   );
   return approvals.filter(({ status }) => status === 'pending');
 }
@@ -107,7 +107,7 @@ export class RunFeed implements AsyncIterable<RunNews> {
       const run = await streams.read(caller, this.runId);
       return {
         approvals: await approvalsOf(this.visit, run),
-        session: await bus.call(getSession, { ...nothing, caller, params: { id: run.session_id } }),
+        session: await bus.call(getSession, { ...emptyRequest, caller, params: { id: run.session_id } }),
       };
     });
     this.mayWait = approvals.length > 0;

@@ -4,13 +4,13 @@ import {
   type AgentWork,
   createSession,
   deleteSession,
+  emptyRequest,
   NewSession,
   type RunRequest,
   validate,
 } from '@tenon/contracts';
 import { sha256 } from '@tenon/runtime';
 import type { z } from 'zod';
-import { nothing } from '../channels/inbound/speaker.ts';
 import { Repeats } from './repeats.ts';
 import { type Thread, ThreadsStore } from './threads.store.ts';
 
@@ -31,9 +31,9 @@ export class Threads {
     const known = await this.store.sessionOf(thread);
     if (known) return { id: known, created: false };
     const body = validate(NewSession, { ...fields, agent }, 'session');
-    const { id } = await this.bus.call(createSession, { ...nothing, caller, body });
+    const { id } = await this.bus.call(createSession, { ...emptyRequest, caller, body });
     if (await this.store.begin(thread, id)) return { id, created: true };
-    await this.bus.call(deleteSession, { ...nothing, caller, params: { id } });
+    await this.bus.call(deleteSession, { ...emptyRequest, caller, params: { id } });
     return this.open(thread, fields);
   }
 

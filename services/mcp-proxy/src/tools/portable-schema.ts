@@ -1,3 +1,5 @@
+import { isObject } from '@tenon/contracts';
+
 type Schema = Record<string, unknown>;
 
 /** References can multiply a small schema without end, so expansion stops at these. */
@@ -19,16 +21,12 @@ const copied = [
   'maxItems',
 ];
 
-function isSchema(value: unknown): value is Schema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
 function propertiesOf(schema: Schema): Schema {
-  return isSchema(schema.properties) ? schema.properties : {};
+  return isObject(schema.properties) ? schema.properties : {};
 }
 
 /**
@@ -40,7 +38,7 @@ export function portableSchema(root: Schema): Schema {
   let budget = most.expandedCharacters;
 
   function convert(node: unknown, depth: number, following: readonly string[]): Schema {
-    if (!isSchema(node) || depth > most.depth) return {};
+    if (!isObject(node) || depth > most.depth) return {};
     if (typeof node.$ref === 'string') {
       const { $ref, ...siblings } = node;
       const target = resolve(root, $ref);
@@ -66,7 +64,7 @@ export function portableSchema(root: Schema): Schema {
       schema.properties = Object.fromEntries(properties);
       const { additionalProperties: others } = node;
       if (others !== undefined)
-        schema.additionalProperties = isSchema(others) ? child(others) : others !== false;
+        schema.additionalProperties = isObject(others) ? child(others) : others !== false;
     }
     if (Array.isArray(node.required))
       schema.required = node.required.filter((name) => typeof name === 'string');
@@ -89,7 +87,7 @@ function resolve(root: Schema, reference: string): Schema {
   const [base, ...steps] = reference.split('/');
   const keys = steps.map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));
   const target = keys.reduce<unknown>((node, key) => (node as Schema | undefined)?.[key], root);
-  if (base === '#' && target !== undefined) return isSchema(target) ? target : {};
+  if (base === '#' && target !== undefined) return isObject(target) ? target : {};
   // An anchor is valid, and is left for the check of the arguments.
   if (/^#\w/.test(reference)) return {};
   throw new Error(`Its input schema refers to ${reference.slice(0, 200)}, which it does not hold.`);

@@ -1,4 +1,4 @@
-import { cleanJson, newId, truncate } from '@tenon/contracts';
+import { cleanJson, newId, parseJsonAmidProse, truncate } from '@tenon/contracts';
 import { z } from 'zod';
 import type { MemoryRow, NewMemory } from '../memories/memory-row.ts';
 
@@ -53,7 +53,7 @@ export function toQuestion(turns: MemoryRow[], known: string[][]): string {
 
 /** Throws unless the answer holds the JSON that was asked for, perhaps amid prose. A fact without a source is dropped. */
 export function readFacts(answer: string, turns: MemoryRow[]): NewFact[] {
-  const json: unknown = JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
+  const json = parseJsonAmidProse(answer);
   return Answer.parse(cleanJson(json)).facts.flatMap((stated): NewFact[] => {
     const turn = stated && turns[stated.turn - 1];
     if (!turn) return [];

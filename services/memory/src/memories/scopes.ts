@@ -1,5 +1,6 @@
 import {
   type Caller,
+  checkScope,
   describeOwner,
   type Memory,
   type MemoryPlace,
@@ -14,10 +15,7 @@ import type { TenantConfig } from '@tenon/tenancy';
 
 /** The scope that a request names, or else the caller's own. What the tenant itself saves is the team's. */
 export function ownerAt(caller: Caller, { scope, group }: MemoryPlace): Owner {
-  if (scope && (scope === 'group') !== (group !== undefined))
-    throw new TenonError('invalid_request', 'group: name a group with the scope "group", and with no other.');
-  if (scope === 'user' && caller.user === null)
-    throw new TenonError('invalid_request', 'scope: this caller is no user. Name one with X-Tenon-User.');
+  checkScope(caller, { scope, group });
   const owner = ownerOf(caller, group);
   return scope === 'team' || owner === 'tenant' ? 'team' : owner;
 }

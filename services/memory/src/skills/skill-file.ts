@@ -1,4 +1,4 @@
-import { cleanJson, messageOf, skillLimits, TenonError, truncate } from '@tenon/contracts';
+import { cleanJson, isObject, messageOf, skillLimits, TenonError, truncate } from '@tenon/contracts';
 import { readText } from '../prompts/read-text.ts';
 
 export interface SkillFile {
@@ -118,7 +118,6 @@ async function parseFrontMatter(
   } catch (cause) {
     refuse(firstLine, `the front matter cannot be read: ${messageOf(cause)}`);
   }
-  if (typeof fields === 'object' && fields !== null && !Array.isArray(fields))
-    return fields as Record<string, unknown>;
+  if (isObject(fields)) return fields;
   return refuse(firstLine, 'the front matter must hold fields, such as "name: …" and "description: …".');
 }

@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { Handle } from '@tenon/bus';
 import {
   type Caller,
+  checkScope,
   deleteSchedule,
   editSchedule,
   getSchedule,
@@ -103,10 +104,7 @@ function addressOf(
 
 /** The team's schedules run as the tenant itself, so a user neither sets nor sees them. */
 function ownerIn(caller: Caller, { scope, group }: ScheduleScope): Owner {
-  if (scope && (scope === 'group') !== (group !== undefined))
-    throw new TenonError('invalid_request', 'group: name a group with scope=group, and only then.');
-  if (scope === 'user' && caller.user === null)
-    throw new TenonError('invalid_request', 'scope: the key acts for no user. Send X-Tenon-User.');
+  checkScope(caller, { scope, group });
   if (scope !== 'team') return ownerOf(caller, group);
   if (caller.user === null || caller.role === 'admin') return 'tenant';
   throw new TenonError(

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { RevisionChange } from '@tenon/contracts';
+import { isObject, type RevisionChange } from '@tenon/contracts';
 
 function fieldsOf(value: unknown): Map<string, unknown> | undefined {
-  const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isRecord ? new Map(Object.entries(value)) : undefined;
+  return isObject(value) ? new Map(Object.entries(value)) : undefined;
 }
 
 /** The innermost fields that differ. */

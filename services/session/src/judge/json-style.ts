@@ -1,4 +1,11 @@
-import { type Inquiry, type JudgeAnswers, type ModelAnswer, type Prompt, textOf } from '@tenon/contracts';
+import {
+  type Inquiry,
+  type JudgeAnswers,
+  type ModelAnswer,
+  parseJsonAmidProse,
+  type Prompt,
+  textOf,
+} from '@tenon/contracts';
 import { checkAnswers, describeAnswer, malformed, optionsOf } from './answers.ts';
 
 export const judgeRole =
@@ -26,12 +33,11 @@ export function jsonPrompt({ state, questions }: Inquiry): Prompt {
   };
 }
 
-/** Models like to put a fence or a sentence around the object. */
 export function readJsonAnswer({ questions }: Inquiry, { parts }: ModelAnswer): JudgeAnswers {
   const text = textOf(parts);
   let given: unknown;
   try {
-    given = JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+    given = parseJsonAmidProse(text);
   } catch {
     throw malformed('it is not a JSON object');
   }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { type Plane, TenonError, type WorkspaceRef } from '@tenon/contracts';
+import { type Plane, PlaneVariable, TenonError, type WorkspaceRef } from '@tenon/contracts';
 import { Environment, randomToken } from '@tenon/runtime';
 import { makeCommandFolder, removeFolder } from '@tenon/sandbox';
 import { z } from 'zod';
@@ -9,10 +9,7 @@ import { Workspace } from './workspace.ts';
 
 const VolumeVariables = z.object({
   TENON_VOLUME: z.string(),
-  TENON_PLANE: z
-    .string()
-    .regex(/^(pool|t\.[a-z0-9]+)$/, 'Expected "pool", or "t." and a tenant’s id')
-    .default('pool'),
+  TENON_PLANE: PlaneVariable,
 });
 
 /** The executor's disk: its stable id, its workspaces and its journal. */

@@ -9,6 +9,7 @@ import {
   Text,
   TextInput,
 } from '@mantine/core';
+import { isObject } from '@tenon/contracts';
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { translations } from '../../language/translations.ts';
@@ -16,7 +17,7 @@ import { labelOf, useSay } from '../text/say.ts';
 import type { Field, FieldSpec } from './field.ts';
 import { Input } from './input.tsx';
 import { type Issue, issueAt } from './issues.ts';
-import { isObject, type Json, valueAt, withValue } from './paths.ts';
+import { type Json, valueAt, withValue } from './paths.ts';
 import { type Shape, shapeAt, variantsOf } from './shape.ts';
 import classes from './form.module.css';
 

@@ -1,3 +1,5 @@
+import { isObject } from '@tenon/contracts';
+
 export type Json = Record<string, unknown>;
 
 export function valueAt(object: unknown, path: string): unknown {
@@ -20,8 +22,4 @@ export function withValue(object: Json, path: string, value: unknown): Json {
 
 export function without(object: Json, key: string): Json {
   return Object.fromEntries(Object.entries(object).filter(([name]) => name !== key));
-}
-
-export function isObject(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -1,9 +1,9 @@
 import { Textarea, type TextareaProps } from '@mantine/core';
+import { isObject } from '@tenon/contracts';
 import { type ReactNode, useState } from 'react';
 import { LineCounter, parseDocument, stringify } from 'yaml';
 import { translations } from '../../language/translations.ts';
 import type { Issue } from './issues.ts';
-import { isObject } from './paths.ts';
 
 const useText = translations({
   line: (line: number) => [`Line ${line}`, `第 ${line} 行`, `${line} 行目`, `${line}번째 줄`],

@@ -7,6 +7,7 @@ import {
   conversationTarget,
   createSession,
   describeOwner,
+  emptyRequest,
   getSession,
   hasCode,
   truncate,
@@ -23,7 +24,7 @@ import { ConversationsStore } from './conversations.store.ts';
 import { Decisions } from './decisions.ts';
 import { Inputs } from './inputs.ts';
 import type { ConversationKey } from './senders.store.ts';
-import { callerIn, nothing } from './speaker.ts';
+import { callerIn } from './speaker.ts';
 import { type Turn, TurnsStore } from './turns.store.ts';
 
 /** What a channel's holder lends to each of its turns. */
@@ -148,7 +149,7 @@ export class Answerer {
     const id = await this.conversations.sessionOf(config.id, conversation);
     let session = await (id === undefined
       ? undefined
-      : this.bus.call(getSession, { ...nothing, caller, params: { id } }).catch((error: unknown) => {
+      : this.bus.call(getSession, { ...emptyRequest, caller, params: { id } }).catch((error: unknown) => {
           if (!hasCode(error, 'not_found')) throw error;
         }));
     if (!session || session.agent !== spec.agent) {
@@ -162,7 +163,7 @@ export class Answerer {
         },
         messages: [],
       };
-      session = await this.bus.call(createSession, { ...nothing, caller, body });
+      session = await this.bus.call(createSession, { ...emptyRequest, caller, body });
     }
     await this.conversations.continueIn(config.id, conversation, session.id);
     return session.id;

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import { type Caller, cancelRun, getSession, parseCommand, runCommand } from '@tenon/contracts';
+import { type Caller, cancelRun, emptyRequest, getSession, parseCommand, runCommand } from '@tenon/contracts';
 import type { Channel } from '../lines.ts';
 import { ConversationsStore } from './conversations.store.ts';
 import { Decisions } from './decisions.ts';
-import { nothing } from './speaker.ts';
 import { type Turn, TurnsStore } from './turns.store.ts';
 
 /** Installing a skill or compacting can take this long. */
@@ -43,7 +42,7 @@ export class ChatCommands {
     if (decided) return decided;
     if (command.name === 'stop') return this.stop(caller, session);
 
-    const request = { ...nothing, caller, params: { id: session }, body: { command: text } };
+    const request = { ...emptyRequest, caller, params: { id: session }, body: { command: text } };
     const result = await this.bus.call(runCommand, request, { timeoutMs });
     await this.conversations.continueIn(caller.tenant, conversation, result.session.id);
     const said = command.name === 'help' ? `${result.text}\n${ownHelp}` : result.text;
@@ -52,12 +51,12 @@ export class ChatCommands {
 
   private async stop(caller: Caller, session: string): Promise<string> {
     const { active_run_id: id } = await this.bus.call(getSession, {
-      ...nothing,
+      ...emptyRequest,
       caller,
       params: { id: session },
     });
     if (!id) return 'Nothing is running.';
-    await this.bus.call(cancelRun, { ...nothing, caller, params: { id } });
+    await this.bus.call(cancelRun, { ...emptyRequest, caller, params: { id } });
     // The run's own reply says that it has stopped.
     return '';
   }

@@ -4,6 +4,7 @@ import {
   type ApprovalDecision,
   type Caller,
   decideApproval,
+  emptyRequest,
   getApproval,
   listApprovals,
   TenonError,
@@ -12,7 +13,7 @@ import { UsersStore } from '@tenon/tenancy';
 import type { Channel } from '../lines.ts';
 import { decisionByText, decisionText, noSuchApproval } from '../outbound/approval-text.ts';
 import { postKey } from '../outbound/poster.ts';
-import { callerIn, nothing } from './speaker.ts';
+import { callerIn } from './speaker.ts';
 import { type Turn, TurnsStore } from './turns.store.ts';
 
 /** Decides approvals from a chat. Everyone there sees the buttons, so each press is checked. */
@@ -42,7 +43,11 @@ export class Decisions {
     if ((await this.users.get(config.id, user)).status !== 'active')
       throw new TenonError('forbidden', 'Your user is suspended.');
 
-    const request = { ...nothing, caller: callerIn(config.id, user, asker.conversation), params: { id } };
+    const request = {
+      ...emptyRequest,
+      caller: callerIn(config.id, user, asker.conversation),
+      params: { id },
+    };
     const approval = await this.bus.call(getApproval, request);
     // A second press, or the same one after a takeover.
     if (approval.resolution?.decision === body.decision) return;
@@ -60,7 +65,7 @@ export class Decisions {
   ): Promise<string | undefined> {
     if (!decisionText.test(text)) return undefined;
     const query = { status: 'pending', session_id, limit: 100 } as const;
-    const { data } = await this.bus.call(listApprovals, { ...nothing, caller, query });
+    const { data } = await this.bus.call(listApprovals, { ...emptyRequest, caller, query });
     const decision = decisionByText(text, data);
     if (typeof decision !== 'object') return decision;
     const asked = await this.askedIn(channel, decision.id);

@@ -6,6 +6,3 @@ export function callerIn(tenant: string, user: string, { owner }: ConversationKe
   const { group } = describeOwner(owner);
   return { tenant, role: 'member', user, groups: group ? [group] : [], key: null };
 }
-
-/** The rest of a route's request, for a call over the bus. */
-export const nothing = { params: undefined, query: undefined, body: undefined };

@@ -4,6 +4,7 @@ import {
   type Caller,
   createSession,
   deleteSession,
+  emptyRequest,
   getSession,
   hasCode,
   Id,
@@ -30,8 +31,6 @@ export interface AgentCall {
   signal: AbortSignal;
 }
 
-const nothing = { params: undefined, query: undefined, body: undefined };
-
 /** Decides which session and which run a request means. Every attempt at one request gets the same. */
 @Injectable()
 export class AgentSessions {
@@ -45,7 +44,7 @@ export class AgentSessions {
     const { caller, exchange, signal } = call;
     const named = await this.named(call, input.agent);
     const { id } =
-      named ?? (await this.bus.call(createSession, { ...nothing, caller, body: input.newSession() }));
+      named ?? (await this.bus.call(createSession, { ...emptyRequest, caller, body: input.newSession() }));
     let session_id: string | undefined;
     try {
       // The retry of a client that has given up may have overtaken this attempt.
@@ -61,7 +60,7 @@ export class AgentSessions {
       throw error;
     } finally {
       if (!named && session_id !== id)
-        await this.bus.call(deleteSession, { ...nothing, caller, params: { id } });
+        await this.bus.call(deleteSession, { ...emptyRequest, caller, params: { id } });
     }
   }
 
@@ -73,7 +72,7 @@ export class AgentSessions {
     const header = exchange.request.headers['x-tenon-session'];
     const id = header === undefined ? previous?.session_id : validate(Id, header, 'X-Tenon-Session');
     if (id === undefined) return undefined;
-    const session = await this.bus.call(getSession, { ...nothing, caller, params: { id } });
+    const session = await this.bus.call(getSession, { ...emptyRequest, caller, params: { id } });
     if (session.agent === agent) return session;
     throw new TenonError(
       'invalid_request',

@@ -18,6 +18,7 @@ import type { A2ARequestHandler } from '@a2a-js/sdk/server';
 import {
   cancelRun,
   decideApproval,
+  emptyRequest,
   endsRun,
   getSession,
   hasEnded,
@@ -31,7 +32,6 @@ import {
 } from '@tenon/contracts';
 import { sha256, whileUnavailable } from '@tenon/runtime';
 import { z } from 'zod';
-import { nothing } from '../../channels/inbound/speaker.ts';
 import { AgentText } from '../../compatible/agents/agent-text.ts';
 import type { AgentVisit } from '../agent-visit.ts';
 import { approvalsOf, RunFeed } from '../run-feed.ts';
@@ -114,7 +114,7 @@ export class TaskHandler implements A2ARequestHandler {
     const { run, contextId } = await this.find(id);
     if (hasEnded(run) && run.status !== 'cancelled')
       throw new TaskNotCancelableError(`The task has ${run.status}.`);
-    const stopping = await bus.call(cancelRun, { ...nothing, caller, params: { id } });
+    const stopping = await bus.call(cancelRun, { ...emptyRequest, caller, params: { id } });
     return taskOf(this.visit, await streams.settled(caller, stopping, signal), contextId);
   }
 
@@ -123,7 +123,9 @@ export class TaskHandler implements A2ARequestHandler {
     const { contextId, pageSize, pageToken, statusTimestampAfter } = validate(Listing, request, 'params');
     const id = await threads.store.sessionOf({ caller, agent: agent.name, name: contextId });
     const query = { limit: 500 };
-    const runs = id ? (await bus.call(listRuns, { ...nothing, caller, params: { id }, query })).data : [];
+    const runs = id
+      ? (await bus.call(listRuns, { ...emptyRequest, caller, params: { id }, query })).data
+      : [];
     const matching: Run[] = [];
     for (const run of runs) {
       const { state, timestamp = '' } = statusOf(run, contextId, await approvalsOf(this.visit, run));
@@ -180,14 +182,18 @@ export class TaskHandler implements A2ARequestHandler {
     if (isOvertaken) return this.follow(found);
     return this.follow(found, async () => {
       for (const { id, body } of decisions)
-        await bus.call(decideApproval, { ...nothing, caller, params: { id }, body });
+        await bus.call(decideApproval, { ...emptyRequest, caller, params: { id }, body });
     });
   }
 
   /** From now on, so that nothing which `act` sets going is missed. */
   private async follow({ run, contextId }: Found, act?: () => Promise<void>): Promise<Followed> {
     const { caller, bus } = this.visit;
-    const { last_seq } = await bus.call(getSession, { ...nothing, caller, params: { id: run.session_id } });
+    const { last_seq } = await bus.call(getSession, {
+      ...emptyRequest,
+      caller,
+      params: { id: run.session_id },
+    });
     await act?.();
     const now = await this.read(run.id);
     if (hasEnded(now)) return { run: now, contextId };

@@ -1,6 +1,5 @@
 import { Artifact, Task, TaskState, TaskStatus } from '@a2a-js/sdk';
-import { type Approval, hasEnded, listFiles, type Run } from '@tenon/contracts';
-import { nothing } from '../../channels/inbound/speaker.ts';
+import { type Approval, emptyRequest, hasEnded, listFiles, type Run } from '@tenon/contracts';
 import { describeApprovals } from '../../channels/outbound/approval-text.ts';
 import type { AgentVisit } from '../agent-visit.ts';
 import { approvalsOf } from '../run-feed.ts';
@@ -57,7 +56,7 @@ export async function taskOf(visit: AgentVisit, run: Run, contextId: string): Pr
 async function filesOf(visit: AgentVisit, run: Run): Promise<Artifact[]> {
   if (!hasEnded(run)) return [];
   const query = { session_id: run.session_id, limit: 500 };
-  const { data } = await visit.bus.call(listFiles, { ...nothing, caller: visit.caller, query });
+  const { data } = await visit.bus.call(listFiles, { ...emptyRequest, caller: visit.caller, query });
   const [from, to] = [Date.parse(run.started_at ?? ''), Date.parse(run.ended_at ?? '')];
   return data
     .filter(({ created_at }) => Date.parse(created_at) >= from && Date.parse(created_at) <= to)

@@ -1,5 +1,5 @@
-import type { ContentPart, Message, RunAgentInput } from '@ag-ui/core';
-import { AgentWork, type InputPart, TenonError, validate } from '@tenon/contracts';
+import type { Message, RunAgentInput } from '@ag-ui/core';
+import { AgentWork, type InputPart, TenonError, toParts, validate } from '@tenon/contracts';
 import { inlineFile, refuseLinkedFile } from '../input-parts.ts';
 import type { Visit } from '../run-feed.ts';
 import type { SessionFields } from '../threads.ts';
@@ -13,7 +13,7 @@ export async function workOf(visit: Visit, { messages, context }: RunAgentInput)
       'messages: the last must be the user’s, unless there is a resume.',
     );
   const input: InputPart[] = [];
-  for (const part of partsOf(last.content)) {
+  for (const part of toParts(last.content)) {
     if (part.type === 'text') input.push({ type: 'text', text: part.text });
     else if (part.source.type !== 'data') refuseLinkedFile();
     else input.push(await inlineFile(visit, { media_type: part.source.mimeType, base64: part.source.value }));
@@ -34,11 +34,7 @@ export function historyOf({ messages }: RunAgentInput): SessionFields['messages'
 
 function textOf(message: Message): string {
   if (message.role === 'tool' || message.role === 'activity' || message.role === 'reasoning') return '';
-  return partsOf(message.content ?? '')
+  return toParts(message.content ?? '')
     .map((part) => (part.type === 'text' ? part.text : ''))
     .join('');
-}
-
-function partsOf(content: string | ContentPart[]): ContentPart[] {
-  return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }

@@ -1,10 +1,17 @@
 import { type Event, EventType, PROTOCOL_VERSION, type RunAgentInput } from '@ag-ui/core';
 import { RunAgentInputSchema } from '@ag-ui/core/schemas';
 import { EventEncoder } from '@ag-ui/encoder';
-import { decideApproval, hasCode, notFound, TenonError, ThreadName, validate } from '@tenon/contracts';
+import {
+  decideApproval,
+  emptyRequest,
+  hasCode,
+  notFound,
+  TenonError,
+  ThreadName,
+  validate,
+} from '@tenon/contracts';
 import { toFailure } from '@tenon/runtime';
 import type { FastifyReply } from 'fastify';
-import { nothing } from '../../channels/inbound/speaker.ts';
 import { EventStream } from '../../http/event-stream.ts';
 import type { AgentVisit } from '../agent-visit.ts';
 import { RunFeed } from '../run-feed.ts';
@@ -58,7 +65,7 @@ async function resume(visit: AgentVisit, thread: Thread, input: RunAgentInput): 
   for (const { id, body } of answers) {
     // Decided elsewhere, expired, or a repeat of this request: the run's events say what came of it.
     await bus
-      .call(decideApproval, { ...nothing, caller, params: { id }, body })
+      .call(decideApproval, { ...emptyRequest, caller, params: { id }, body })
       .catch((error: unknown) => hasCode(error, 'conflict') || Promise.reject(error));
   }
   const feed = new RunFeed(visit, session);

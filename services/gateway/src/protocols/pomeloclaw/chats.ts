@@ -3,6 +3,7 @@ import { Bus } from '@tenon/bus';
 import {
   allow,
   type Caller,
+  emptyRequest,
   getSession,
   getSessionContext,
   ownerOf,
@@ -11,7 +12,6 @@ import {
   truncate,
 } from '@tenon/contracts';
 import { Authenticator, type Credential } from '../../access/authenticator.ts';
-import { nothing } from '../../channels/inbound/speaker.ts';
 import { Connections } from '../../channels/targets/connections.ts';
 import { allInputTokens } from '../../compatible/dialect.ts';
 import { RunStreams } from '../../runs/run-streams.ts';
@@ -58,13 +58,13 @@ export class Chats {
   }
 
   session(caller: Caller, id: string): Promise<Session> {
-    return this.bus.call(getSession, { ...nothing, caller, params: { id } });
+    return this.bus.call(getSession, { ...emptyRequest, caller, params: { id } });
   }
 
   /** The fields that say how much of the model's window a session uses. None if there is no session yet. */
   async tokenUsage(caller: Caller, id: string | undefined): Promise<object> {
     if (!id) return {};
-    const report = await this.bus.call(getSessionContext, { ...nothing, caller, params: { id } });
+    const report = await this.bus.call(getSessionContext, { ...emptyRequest, caller, params: { id } });
     const { tokens, window, share, usage } = report;
     const counts = {
       inputTokens: allInputTokens(usage),

@@ -3,6 +3,7 @@ import {
   type ApprovalDecision,
   cancelRun,
   decideApproval,
+  emptyRequest,
   type InputPart,
   parseCommand,
   type PomeloclawFrame,
@@ -12,7 +13,6 @@ import {
   TenonError,
   validate,
 } from '@tenon/contracts';
-import { nothing } from '../../channels/inbound/speaker.ts';
 import { decisionByText } from '../../channels/outbound/approval-text.ts';
 import { approvalsOf, RunFeed } from '../run-feed.ts';
 import type { Thread } from '../threads.store.ts';
@@ -86,7 +86,7 @@ export class Dispatcher {
     if (turn?.isCancelled) return 'already_cancelled';
     const id = turn?.runId ?? active;
     if (!id) return 'not_found';
-    await chats.bus.call(cancelRun, { ...nothing, caller, params: { id } });
+    await chats.bus.call(cancelRun, { ...emptyRequest, caller, params: { id } });
     if (turn) turn.isCancelled = true;
     return 'accepted';
   }
@@ -126,7 +126,7 @@ export class Dispatcher {
     if (typeof decision === 'string') return { status: 'processed', reply: () => turn.say(decision, id) };
     try {
       const body = validate(runCommand.body, { command }, 'text');
-      const request = { ...nothing, caller, params: { id }, body };
+      const request = { ...emptyRequest, caller, params: { id }, body };
       const { text, session } = await chats.bus.call(runCommand, request, { timeoutMs: commandTimeoutMs });
       if (session.id !== id) await store.continueIn(thread, session.id);
       return { status: 'processed', reply: () => turn.say(text, session.id) };
@@ -146,7 +146,7 @@ export class Dispatcher {
     const { caller, bus } = turn.visit;
     const earlier = [...this.turns].filter(({ runId }) => runId === run.id);
     const deciding = bus.call(decideApproval, {
-      ...nothing,
+      ...emptyRequest,
       caller,
       params: { id: decision.id },
       body: decision.body,

@@ -1,4 +1,4 @@
-import { type Frame, type GoalOptions, type Prompt, textOf } from '@tenon/contracts';
+import { type Frame, type GoalOptions, parseJsonAmidProse, type Prompt, textOf } from '@tenon/contracts';
 import { z } from 'zod';
 import { clip } from '../../context/compaction/clip.ts';
 import { isModelFailure } from '../../context/compaction/summarize.ts';
@@ -68,10 +68,9 @@ function promptOf(run: RunContext, { frame, attempts, claim }: Case, tokens: num
   return { system: task, tools: [], messages, max_output_tokens: run.agent.limits.max_output_tokens };
 }
 
-/** Models put prose or a code fence around the object. */
 function readVerdict(text: string): Verdict | undefined {
   try {
-    return Verdict.parse(JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1)));
+    return Verdict.parse(parseJsonAmidProse(text));
   } catch {
     return undefined;
   }
