@@ -23,7 +23,11 @@ export const Name = z
     'Use 1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit',
   );
 
-export const Timestamp = z.iso.datetime({ offset: true });
+/** An offset can carry a time out of the years that Postgres and RFC 3339 can both write in UTC. */
+export const Timestamp = z.iso.datetime({ offset: true, abort: true }).refine((time) => {
+  const year = new Date(time).getUTCFullYear();
+  return year >= 1 && year <= 9999;
+}, 'Expected a time in the years 1 to 9999, in UTC');
 
 export const ById = z.object({ id: Id });
 export const ByName = z.object({ name: Name });
