@@ -1,4 +1,4 @@
-import { allow, ErrorResponse, type RouteSpec } from '@tenon/contracts';
+import { allow, ErrorResponse, listEvents, LiveEvent, type RouteSpec, StoredEvent } from '@tenon/contracts';
 import { version } from '@tenon/runtime';
 import { z } from 'zod';
 
@@ -47,7 +47,13 @@ function operation(route: RouteSpec, components: Components): object {
     ...(json && { 'application/json': { schema: components.describe(json, io) } }),
     ...Object.fromEntries(others.map((type) => [type, {}])),
   });
-  const success = { description: 'Done', content: content(route.response, 'output', route.produces) };
+  const events = route === listEvents && {
+    'text/event-stream': { schema: components.describe(z.union([StoredEvent, LiveEvent]), 'output') },
+  };
+  const success = {
+    description: 'Done',
+    content: { ...content(route.response, 'output', route.produces), ...events },
+  };
   const statuses =
     route.status === 'upsert' || route.status === 202
       ? [200, route.status === 202 ? 202 : 201]
