@@ -1,13 +1,14 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Scope } from '@tenon/contracts';
-import { Environment, log, SetupError } from '@tenon/runtime';
-import { Pool } from 'pg';
+import { Environment, SetupError } from '@tenon/runtime';
+import type { Pool } from 'pg';
 import { z } from 'zod';
 import { Convoys } from './convoys.ts';
 import { translateError } from './errors.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { Pipeline, type Statement } from './pipeline.ts';
+import { openPool } from './pool.ts';
 
 export type Transaction = Prisma.TransactionClient;
 
@@ -33,19 +34,6 @@ export function acrossOwners(tenant: string): Scope {
 /** A scope for a tenant's tables that have no owner, such as its configuration. */
 export function tenantOnly(tenant: string): Scope {
   return { tenant, owners: [] };
-}
-
-function openPool(connectionString: string, max: number): Pool {
-  // Prisma sends and reads times as UTC without saying so.
-  const options = '-c timezone=UTC -c jit=off';
-  const pool = new Pool({
-    connectionString,
-    max,
-    options,
-    connectionTimeoutMillis: 10_000,
-    idleTimeoutMillis: 60_000,
-  });
-  return pool.on('error', ({ message }) => log.warn({ cause: message }, 'lost an idle Postgres connection'));
 }
 
 /** The only way to Postgres. Every query runs inside a scope, which row-level security enforces. */

@@ -21,8 +21,8 @@ const unreachableKinds = new Set([
   'TooManyConnections',
 ]);
 
-/** SQLSTATE classes for a lost connection, a deadlock, too few resources and a shutdown; and socket errors. */
-const passingCodes = /^(08|40P01|53|57P|P1001|P1017|P2028|ECONN|EPIPE|ETIMEDOUT)/;
+/** SQLSTATEs for a lost connection, an idle transaction, a deadlock, too few resources and a shutdown; and socket errors. */
+const passingCodes = /^(08|25P03|40P01|53|57P|P1001|P1017|P2028|ECONN|EPIPE|ETIMEDOUT)/;
 const passingMessages = /Connection terminated|timeout exceeded when trying to connect|not queryable/;
 
 /** Throws a refusal of a SQL function or an outage as a TenonError, and anything else as it is. */
