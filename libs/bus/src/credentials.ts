@@ -43,6 +43,8 @@ export async function createAuthority(): Promise<BusAuthority> {
     accountSeed: Buffer.from(account.getSeed()).toString(),
     serverConfig: [
       `operator: "${await encodeOperator('tenon', operator)}"`,
+      // A paused or cut-off replica keeps its share of the calls until it is dropped: by default, for minutes.
+      'ping_interval: "5s"',
       'resolver: MEMORY',
       `resolver_preload: { ${account.getPublicKey()}: "${accountJwt}" }`,
     ].join('\n'),

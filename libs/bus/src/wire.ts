@@ -156,7 +156,9 @@ function connectTo(
     waitOnFirstConnect,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
-    pingInterval: 10_000,
+    // A frozen server is given up about as soon as a silent peer is, and calls then fail at once.
+    pingInterval: 2000,
+    maxPingOut: 2,
     noAsyncTraces: true,
   });
 }

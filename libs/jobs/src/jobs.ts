@@ -23,7 +23,8 @@ export class Jobs implements OnModuleDestroy {
 
   constructor(environment: Environment) {
     this.url = environment.read(JobVariables).TENON_REDIS_URL;
-    this.redis = this.connect({ enableOfflineQueue: false, commandTimeout: 2000 });
+    // Dropping a silent connection spares the later commands the wait for a Valkey that is frozen.
+    this.redis = this.connect({ enableOfflineQueue: false, commandTimeout: 2000, socketTimeout: 2000 });
     this.redis.on('ready', () => void this.checkEviction());
   }
 
