@@ -199,19 +199,34 @@ describe('an attempt', () => {
     expect(await budgetsOf(tenant.admin)).toMatchObject([{ held_usd: 0, spent_usd: cost_usd }]);
   });
 
+  // One transaction, so that the router cannot renew a hold in between.
+  const giveUpHolds = ({ id }) =>
+    sql(
+      tenon.postgres.service,
+      `select enter_scope('${id}', '{}');
+       update budget_holds set expires_at = now() - interval '1 second';
+       select settle_lost(id, 'aud_unused') from budget_holds`,
+    );
+
+  test('that was given up for lost stays charged in full, if its router never read the end', async () => {
+    const cut = gate();
+    const script = () => ({ text: ['ok', cut.then(() => Promise.reject(new Error('cut off')))] });
+    const tenant = await budgeted(daily(1), { script, provider: { max_attempts: 1 } });
+    const call = router.ask(tenant, { max_output_tokens: 10 });
+    await expect.poll(() => tenant.model.requests.length).toBe(1);
+    await giveUpHolds(tenant);
+    cut.open();
+    await expect(call).rejects.toMatchObject({ code: 'provider_error' });
+    expect(await totalOf(tenant)).toMatchObject({ requests: 1, cost_usd: 0.1 });
+  });
+
   test('that was given up for lost is charged once, at what it really cost, if its router was only slow', async () => {
     const answer = gate();
     const script = () => answer.then(() => ({ text: 'ok', usage: { input: 5, output: 3 } }));
     const tenant = await budgeted(daily(1), { script });
     const call = router.ask(tenant, { max_output_tokens: 10 });
     await expect.poll(() => tenant.model.requests.length).toBe(1);
-    // One transaction, so that the router cannot renew the hold in between.
-    await sql(
-      tenon.postgres.service,
-      `select enter_scope('${tenant.id}', '{}');
-       update budget_holds set expires_at = now() - interval '1 second';
-       select settle_lost(id, 'aud_unused') from budget_holds`,
-    );
+    await giveUpHolds(tenant);
     expect(await budgetsOf(tenant.admin)).toMatchObject([{ spent_usd: 0.1, held_usd: 0 }]);
     answer.open();
     await call;
