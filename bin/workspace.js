@@ -154,6 +154,7 @@ const tasks = {
     return run(tool('vitest'), ['run', ...args]);
   },
   'test:install': () => run(tool('vitest'), ['run', '--config', 'e2e/install/vitest.config.ts', ...args]),
+  'test:faults': () => run(tool('vitest'), ['run', '--config', 'e2e/faults/storm/vitest.config.ts', ...args]),
   'test:cluster': async () => {
     const { runnerImport } = await import('vite');
     await runnerImport(join(root, 'e2e/cluster/installed/run.ts'), { resolve: { tsconfigPaths: true } });
@@ -167,7 +168,9 @@ const tasks = {
     installChromium();
     runQuietly(tool('rolldown'), ['--config', 'e2e/bench/rolldown.config.ts'], { cwd: root });
     const all = fs.readdirSync(join(root, 'e2e/bench/suites')).map((file) => file.replace(/\.ts$/, ''));
-    for (const suite of args.length > 0 ? args : all) await run(process.execPath, [`.bench/${suite}.js`]);
+    // The soak takes twenty minutes, so it runs only by name.
+    for (const suite of args.length > 0 ? args : all.filter((name) => name !== 'soak'))
+      await run(process.execPath, [`.bench/${suite}.js`]);
   },
   format: () => run(tool('oxfmt'), args),
   lint: async () => {
