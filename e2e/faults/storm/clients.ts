@@ -91,7 +91,7 @@ export class Clients {
       1000,
     );
     // An earlier attempt at a decision arrived, and only its answer was lost.
-    if (answer.status < 300 || /^This approval was already/.test(answer.body.error.message))
+    if (answer.status < 300 || answer.body.error.message.startsWith('This approval was already'))
       return answer.body;
     throw new Error(`${method} ${path} answered ${answer.status}: ${JSON.stringify(answer.body)}`);
   }

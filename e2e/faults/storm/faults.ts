@@ -67,7 +67,7 @@ export class Faults {
     if (how === 'freeze') return whileStopped(installation.processesOf(server), meanwhile);
     // The launcher would restart it at once.
     await whileStopped([installation.tenon.launcher.process.pid as number], async () => {
-      for (const pid of [...installation.processesOf(server)]) signal(pid, 'SIGKILL');
+      for (const pid of installation.processesOf(server).toArray()) signal(pid, 'SIGKILL');
       await meanwhile();
     });
   }

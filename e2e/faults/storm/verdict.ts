@@ -18,6 +18,7 @@ const { FAULTS_SEED: seed, FAULTS_RUNS: runs } = z
   .parse(process.env);
 
 const storm = new Storm(await planStorm(seed, runs));
+const named = checks.map((check) => [check.promise, check] as const);
 const logFile = join(tmpdir(), `tenon-faults-${seed}.log`);
 
 beforeAll(async () => {
@@ -63,20 +64,17 @@ describe('afterwards', () => {
     ).toEqual([]);
   });
 
-  for (const check of checks)
-    test(check.promise, async () => expect(await check.breaches(storm)).toEqual([]));
+  test.for(named)('%s', async ([, check]) => expect(await check.breaches(storm)).toEqual([]));
 });
 
 // Last, since these ruin the data.
 describe('a forgery is noticed by the check that', () => {
-  for (const check of checks) {
-    test(check.promise, async () => {
-      for (const forge of check.forgeries) {
-        const known = new Set(await check.breaches(storm));
-        await (typeof forge === 'string' ? storm.installation.sql(forge) : forge(storm));
-        const fresh = (await check.breaches(storm)).filter((breach) => !known.has(breach));
-        expect(fresh, String(forge)).not.toEqual([]);
-      }
-    });
-  }
+  test.for(named)('%s', async ([, check]) => {
+    for (const forge of check.forgeries) {
+      const known = new Set(await check.breaches(storm));
+      await (typeof forge === 'string' ? storm.installation.sql(forge) : forge(storm));
+      const fresh = (await check.breaches(storm)).filter((breach) => !known.has(breach));
+      expect(fresh, String(forge)).not.toEqual([]);
+    }
+  });
 });
