@@ -42,7 +42,11 @@ export class Authenticator implements OnModuleInit, OnModuleDestroy {
       this.streams.suspect((caller) => caller.tenant === tenant && (user ?? caller.user) === caller.user);
     });
     this.bus.onReconnect(() => this.streams.suspect(() => true));
-    this.stopWatching = repeat('checking open streams', trustMs / 2, () => this.streams.sweep());
+    this.stopWatching = repeat('checking open streams', trustMs / 2, () => {
+      // The cache itself drops an expired identity only when it is asked for again, or when it is full.
+      this.known.purgeStale();
+      return this.streams.sweep();
+    });
   }
 
   /** Tells every open stream to reconnect, which takes it to another replica. */
