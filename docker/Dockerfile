@@ -28,7 +28,7 @@ COPY package.json package-lock.json ./
 RUN --mount=type=cache,target=/root/.npm npm pkg delete devDependencies \
   && npm prune --package-lock-only --ignore-scripts --no-audit --no-fund \
   && npm ci --omit=peer --ignore-scripts --prefer-offline --no-audit --no-fund
-ENV TENON_HOME=/var/lib/tenon TENON_SANDBOX_BIN=/usr/bin
+ENV TENON_HOME=/var/lib/tenon TENON_SANDBOX_BIN=/usr/bin NODE_OPTIONS=--max-semi-space-size=16
 EXPOSE 7700
 ENTRYPOINT ["tenon"]
 CMD ["up"]

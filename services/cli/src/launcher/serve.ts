@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { joinPlane } from '@tenon/bus';
 import type { ServiceName } from '@tenon/contracts';
 import { Environment, log, type RunningService, startTelemetry, type Variables } from '@tenon/runtime';
@@ -29,6 +30,8 @@ export async function serveHere(
   processName: string,
   wanted: [ServiceName, Variables][],
 ): Promise<void> {
+  // With memory to spare, V8 lets the heap reach four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=50');
   const ops = await OpsPort.open(new Environment(process.env));
   shutdown.add(await startTelemetry(processName, { scraped: ops !== undefined }));
   const running: RunningService[] = [];

@@ -14,6 +14,9 @@ import { serviceNames, services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
 import { consoleLink, welcome } from './welcome.ts';
 
+/** As in the image. V8's own limit lets each process keep 128 MB for new objects after one burst. */
+const smallYoungHeap = '--max-semi-space-size=16';
+
 export async function up({ split }: { split?: boolean }): Promise<void> {
   const { TENON_HOST: host, TENON_PORT: port } = new Environment(process.env).read(GatewayAddress);
   const provider = readFirstProvider(process.env);
@@ -62,7 +65,7 @@ async function startTogether(shutdown: Shutdown, variables: PlaneVariables): Pro
 
 async function startApart(supervisor: Supervisor, variables: PlaneVariables): Promise<void> {
   const start = (name: ServiceName): void => {
-    const args = [join(packageRoot, 'bin/tenon.js'), 'serve', name];
+    const args = [smallYoungHeap, join(packageRoot, 'bin/tenon.js'), 'serve', name];
     supervisor.start({
       name,
       command: process.execPath,
