@@ -12,6 +12,7 @@ import {
   relayModel,
 } from '@tenon/contracts';
 import { ChatService } from './chat.service.ts';
+import { ChunkBatch } from './chunk-batch.ts';
 import { EmbeddingsService } from './embeddings.service.ts';
 import { quietOutlet, relayOutlet, resettableOutlet } from './outlets.ts';
 
@@ -23,13 +24,15 @@ export class CallsController {
   ) {}
 
   @Handle(callModel)
-  call(request: ModelRequest, { signal, emit }: CallContext<ModelChunk[]>): Promise<ModelAnswer> {
-    return this.chat.call(request, signal, request.quiet ? quietOutlet : resettableOutlet(emit));
+  async call(request: ModelRequest, { signal, emit }: CallContext<ModelChunk[]>): Promise<ModelAnswer> {
+    using batch = new ChunkBatch(emit);
+    return await this.chat.call(request, signal, request.quiet ? quietOutlet : resettableOutlet(batch));
   }
 
   @Handle(relayModel)
-  relay(request: ModelRequest, { signal, emit }: CallContext<RelayChunk[]>): Promise<ModelAnswer> {
-    return this.chat.call(request, signal, request.quiet ? quietOutlet : relayOutlet(emit));
+  async relay(request: ModelRequest, { signal, emit }: CallContext<RelayChunk[]>): Promise<ModelAnswer> {
+    using batch = new ChunkBatch(emit);
+    return await this.chat.call(request, signal, request.quiet ? quietOutlet : relayOutlet(batch));
   }
 
   @Handle(embedTexts)

@@ -1,5 +1,6 @@
 import type { ModelChunk, RelayChunk } from '@tenon/contracts';
 import type { OutputChunk, Tokens } from '../protocols/protocol.ts';
+import type { ChunkBatch } from './chunk-batch.ts';
 
 /** Where a model's output goes as it arrives. */
 export interface Outlet {
@@ -11,8 +12,7 @@ export interface Outlet {
 export const quietOutlet: Outlet = { send: () => {}, takeBack: () => true };
 
 /** For Tenon's own clients, which understand a reset. */
-export function resettableOutlet(emit: (chunks: ModelChunk[]) => void): Outlet {
-  const batch = new ChunkBatch(emit);
+export function resettableOutlet(batch: ChunkBatch<ModelChunk>): Outlet {
   return {
     send(chunk) {
       if (chunk.type === 'text' || chunk.type === 'reasoning') batch.add(chunk);
@@ -24,8 +24,7 @@ export function resettableOutlet(emit: (chunks: ModelChunk[]) => void): Outlet {
   };
 }
 
-export function relayOutlet(emit: (chunks: RelayChunk[]) => void): Outlet {
-  const batch = new ChunkBatch(emit);
+export function relayOutlet(batch: ChunkBatch<RelayChunk>): Outlet {
   let started = false;
   return {
     send(chunk, model, tokens) {
@@ -35,24 +34,4 @@ export function relayOutlet(emit: (chunks: RelayChunk[]) => void): Outlet {
     },
     takeBack: () => !started,
   };
-}
-
-/** Sends the chunks of one tick as one bus message. Providers often deliver many in one packet. */
-class ChunkBatch<Chunk extends ModelChunk | RelayChunk> {
-  private chunks: Chunk[] = [];
-
-  constructor(private readonly send: (chunks: Chunk[]) => void) {}
-
-  add(chunk: Chunk): void {
-    const last: ModelChunk | RelayChunk | undefined = this.chunks.at(-1);
-    if (!last) queueMicrotask(() => this.flush());
-    if ((last?.type === 'text' || last?.type === 'reasoning') && last.type === chunk.type)
-      last.text += (chunk as typeof last).text;
-    else this.chunks.push(chunk);
-  }
-
-  private flush(): void {
-    this.send(this.chunks);
-    this.chunks = [];
-  }
 }
