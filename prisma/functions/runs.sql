@@ -142,6 +142,11 @@ begin
   );
 end $$;
 
+-- For compact JSON. Going through jsonb would reorder keys, and a message must keep the form that it was sent in.
+create or replace function concat_arrays(a json, b json) returns json language sql stable
+  return case when a::text = '[]' then b when b::text = '[]' then a
+    else (left(a::text, -1) || ',' || substr(b::text, 2))::json end;
+
 -- A worker's only write: events, then perhaps new input or an outcome. Null if its lease is gone.
 -- A run does not complete while input waits for it: it takes that input and goes on.
 -- `p_start` ({events, audit, rules}) starts calls, unless the rules that they were judged by have changed.
@@ -155,23 +160,22 @@ declare
   v_status text := p_outcome ->> 'status';
   v_rules jsonb;
   v_started boolean := false;
+  v_spent boolean;
 begin
   select * into r from runs where id = p_run and lease = p_lease and lease_expires_at > clock_timestamp()
     for no key update;
   if not found then return null; end if;
+  v_spent := r.usage::text <> p_usage::text or r.agent_revision is distinct from p_revision;
   r.usage := p_usage;
   r.agent_revision := p_revision;
 
-  perform append_events(s.id, r.id, p_events);
-  if p_audit is not null then perform audit_run(r, p_audit); end if;
   if p_outcome is null then
     v_rules := jsonb_build_object('config_version', config_version(), 'permission_mode', s.permission_mode);
+    v_started := coalesce((p_start -> 'rules')::jsonb = v_rules, false);
   end if;
-  if (p_start -> 'rules')::jsonb = v_rules then
-    v_started := true;
-    perform audit_run(r, p_start -> 'audit');
-    perform append_events(s.id, r.id, p_start -> 'events');
-  end if;
+  perform append_events(s.id, r.id, case when v_started then concat_arrays(p_events, p_start -> 'events') else p_events end);
+  if p_audit is not null then perform audit_run(r, p_audit); end if;
+  if v_started then perform audit_run(r, p_start -> 'audit'); end if;
   if p_take_input or v_status = 'completed' then
     if take_inbox(r) then v_status := null; end if;
   end if;
@@ -187,7 +191,7 @@ begin
   elsif v_status is not null then
     update runs set status = 'queued', lease_expires_at = null, usage = p_usage, agent_revision = p_revision
       where id = r.id;
-  else
+  elsif v_spent then
     update runs set usage = p_usage, agent_revision = p_revision where id = r.id;
   end if;
 

@@ -61,8 +61,10 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
     const name = nameOf(session);
     const parent = await this.store.parentOf(session);
     const source = parent && (await this.open(parent, plane));
+    // Only a guess, which saves a round trip: a proposal loses to a workspace that is there.
+    const isNew = !session.workspace && !session.forked_from && session.run_count === 1;
     const row =
-      (await this.store.find(name)) ??
+      (isNew ? null : await this.store.find(name)) ??
       (await this.create(
         name,
         plane,
