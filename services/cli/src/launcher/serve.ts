@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import { joinPlane } from '@tenon/bus';
 import type { ServiceName } from '@tenon/contracts';
 import { Environment, log, type RunningService, startTelemetry, type Variables } from '@tenon/runtime';
+import { limitHeapGrowth } from './heap.ts';
 import { OpsPort } from './ops-port.ts';
 import { services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
@@ -30,8 +30,7 @@ export async function serveHere(
   processName: string,
   wanted: [ServiceName, Variables][],
 ): Promise<void> {
-  // With memory to spare, V8 lets the heap reach four times what is live before it collects.
-  setFlagsFromString('--heap-growing-percent=50');
+  limitHeapGrowth(wanted.length);
   const ops = await OpsPort.open(new Environment(process.env));
   shutdown.add(await startTelemetry(processName, { scraped: ops !== undefined }));
   const running: RunningService[] = [];

@@ -8,14 +8,12 @@ import { Environment, GatewayAddress, packageRoot, SetupError, type Variables } 
 import { Supervisor } from '@tenon/servers';
 import { homeFolder, urlFile } from '../home.ts';
 import { readFirstProvider, setUpDefaultTenant } from './default-tenant.ts';
+import { smallYoungHeap } from './heap.ts';
 import { type PlaneVariables, prepareInfrastructure } from './infrastructure.ts';
 import { serveHere } from './serve.ts';
 import { serviceNames, services } from './services.ts';
 import { Shutdown } from './shutdown.ts';
 import { consoleLink, welcome } from './welcome.ts';
-
-/** As in the image. V8's own limit lets each process keep 128 MB for new objects after one burst. */
-const smallYoungHeap = '--max-semi-space-size=16';
 
 export async function up({ split }: { split?: boolean }): Promise<void> {
   const { TENON_HOST: host, TENON_PORT: port } = new Environment(process.env).read(GatewayAddress);
