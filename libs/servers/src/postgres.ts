@@ -56,8 +56,10 @@ export async function startPostgres(supervisor: Supervisor): Promise<PostgresUrl
     service: url('tenon_service', service),
   };
   await supervisor.untilReady('postgres', async () => {
-    const client = new Client(urls.service);
+    const client = new Client(urls.superuser);
     await client.connect();
+    // Made in single-user mode, it would pass for a part of Postgres, and pg_dump would leave it out.
+    await client.query('create extension if not exists vector');
     await client.end();
   });
   return urls;
@@ -76,24 +78,21 @@ function initialise(bin: string, folder: string, passwords: PostgresUrls): void 
   mkdirSync(cwd, { mode: 0o700 });
   if (user) chownSync(cwd, user.uid, user.gid);
   const options = { cwd, env: { PATH: '/usr/bin:/bin' }, ...user };
-  const single = (database: string, statements: string[]): void =>
-    runQuietly(join(bin, 'postgres'), ['--single', '-D', dataFolder, '--exit_on_error=on', database], {
-      ...options,
-      input: `${statements.join('\n')}\n`,
-    });
-
   runQuietly(
     join(bin, 'initdb'),
     ['-D', dataFolder, '--username=postgres', '--encoding=UTF8', '--no-locale', '--auth=reject'],
     options,
   );
   writeFileSync(join(cwd, 'pg_hba.conf'), 'host all all 127.0.0.1/32 scram-sha-256\n');
-  single('template1', [
+  const statements = [
     `alter role postgres password '${passwords.superuser}'`,
     `create role tenon_owner login password '${passwords.owner}'`,
     `create role tenon_service login password '${passwords.service}'`,
     'create database tenon owner tenon_owner',
-  ]);
-  single('tenon', ['create extension vector']);
+  ];
+  runQuietly(join(bin, 'postgres'), ['--single', '-D', dataFolder, '--exit_on_error=on', 'template1'], {
+    ...options,
+    input: `${statements.join('\n')}\n`,
+  });
   renameSync(cwd, folder);
 }
