@@ -52,6 +52,6 @@ test('every command, flag, variable, chart value and client export in docs/names
   // This comes first, so that --update cannot write a removal down.
   const promised = readFileSync(file, 'utf8').split('\n').filter(Boolean);
   expect(promised.filter((name) => !names.includes(name))).toEqual([]);
-  const text = `${names.toSorted().join('\n')}\n`;
+  const text = `${names.toSorted((a, b) => (a < b ? -1 : 1)).join('\n')}\n`;
   await expect(text, 'Record additions with: npm test -- promised --update').toMatchFileSnapshot(file);
 });
