@@ -14,6 +14,6 @@ export default defineConfig({
     // A worker keeps its modules and its shared Tenon for the next file.
     isolate: false,
     sequence: { sequencer: SlowFirst },
-    expect: { poll: { timeout: 30_000 }, requireAssertions: true },
+    expect: { poll: { timeout: 30_000, interval: 100 }, requireAssertions: true },
   },
 });

@@ -1,11 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { findOnPath, isRoot, progress, runQuietly } from './programs.js';
 
-/** @returns {string | undefined} */
+/**
+ * The headless shell comes first: it is the same engine, and opens a page for less than half the CPU.
+ * @returns {string | undefined}
+ */
 export function findChromium() {
   return (
     process.env.TENON_CHROMIUM ||
-    ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean)
+    ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean)
   );
 }
 
@@ -15,7 +18,9 @@ export function installChromium() {
   progress('installing Chromium from Debian (once)');
   // One unreachable third-party source fails an update, and need not stop the install.
   spawnSync('apt-get', ['update'], { stdio: 'ignore' });
-  runQuietly('apt-get', ['install', '--yes', '--no-install-recommends', 'chromium'], {
+  // The browser preset of MCP servers runs the full one.
+  const packages = ['chromium', 'chromium-headless-shell'];
+  runQuietly('apt-get', ['install', '--yes', '--no-install-recommends', ...packages], {
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
   });
 }

@@ -94,7 +94,7 @@ describe.concurrent('the activity of a tenant', () => {
     ]);
   });
 
-  test('starts a model call’s row when the request was sent', async () => {
+  test('starts a model call’s row when the request was sent', async ({ expect }) => {
     const held = gate();
     const { admin, api, model } = await tenon.tenant({ script: () => held.then(() => 'Done.') });
     const run = await api.ask(await api.session(), 'hi', { wait: false });

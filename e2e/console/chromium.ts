@@ -8,7 +8,7 @@ import { findChromium } from '../../bin/setup/chromium.js';
 export { findChromium };
 
 export const withoutChromium =
-  'Chromium is not on PATH, and only root can install it. Run "sudo apt-get install chromium", or set TENON_CHROMIUM.';
+  'Chromium is not on PATH, and only root can install it. Run "sudo apt-get install chromium chromium-headless-shell", or set TENON_CHROMIUM.';
 
 /** Builds the console if it is stale, and starts a Chromium that calls nobody by itself. */
 export async function launchChromium(): Promise<Browser> {

@@ -27,14 +27,14 @@ export class Tab {
       colorScheme: options.dark ? 'dark' : 'light',
       locale: options.language ?? 'en',
       reducedMotion: 'reduce',
-      storageState: {
-        cookies: [],
-        origins: [{ origin, localStorage: [{ name: 'tenon.credentials', value: credentials }] }],
-      },
     });
     context.setDefaultTimeout(30_000);
     await context.addInitScript(
       `addEventListener('securitypolicyviolation', (e) => console.error('Policy violation:', e.violatedDirective, e.blockedURI, e.sourceFile))`,
+    );
+    // Once, so that a reload finds what the console left. Playwright's storageState costs a second page.
+    await context.addInitScript(
+      `if (origin === '${origin}' && !sessionStorage.seeded) localStorage['tenon.credentials'] = sessionStorage.seeded = ${JSON.stringify(credentials)}`,
     );
     const tab = new Tab(await context.newPage());
     tab.watch(origin);
@@ -70,8 +70,9 @@ export class Tab {
     await this.page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
     const folder = process.env.TENON_SCREENSHOTS;
     if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`), animations: 'disabled' });
-    // The legacy mode works in the page itself. The other opens a second one each time.
-    const { violations } = await new AxeBuilder({ page: this.page })
+    // The builder would load axe anew for each check, and outside the legacy mode also open a second page.
+    const axeSource = (await this.page.evaluate(`'axe' in window`)) ? ';' : undefined;
+    const { violations } = await new AxeBuilder({ page: this.page, axeSource })
       .options({ resultTypes: ['violations'], preload: false })
       .setLegacyMode()
       .analyze();

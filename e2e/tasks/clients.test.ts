@@ -164,7 +164,7 @@ describe.concurrent('an MCP client on tenon mcp', () => {
     ]);
   });
 
-  test('may disconnect, and finds the same task again by its request_id', async () => {
+  test('may disconnect, and finds the same task again by its request_id', async ({ expect }) => {
     const held = gate();
     const project = new Project({ ...brokenSum, '.gitignore': 'big\n', big: '' });
     const { api, model } = await world(
@@ -193,7 +193,7 @@ describe.concurrent('an MCP client on tenon mcp', () => {
     expect((await api.get('/v1/files')).data.map(({ name }) => name)).toEqual(['changes.patch']);
   });
 
-  test('can choose only a folder within its roots', async () => {
+  test('can choose only a folder within its roots', async ({ expect }) => {
     const [one, two] = [
       new Project({ 'app/src/sum.js': sum('-'), 'app/test.js': brokenSum['test.js'] }).commit(),
       new Project(),

@@ -1,4 +1,4 @@
-import { globSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { migrate } from '@tenon/database';
@@ -35,6 +35,12 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     await supervisor.stop();
     rmSync(supervisor.home, { recursive: true });
   };
+  // On Ctrl-C, Vitest exits without tearing down.
+  const pidFile = join(supervisor.home, 'run/postgres.pid');
+  process.once(
+    'exit',
+    () => existsSync(pidFile) && process.kill(Number(readFileSync(pidFile, 'utf8')), 'SIGQUIT'),
+  );
   try {
     const postgres = await startPostgres(supervisor);
     await migrate(postgres.owner, 'tenon_service');
