@@ -5,7 +5,7 @@ export const isSaving = ({ system }: Asked): boolean => system.startsWith('This 
 export const isTurn = (asked: Asked): boolean => !isSummary(asked) && !isSaving(asked);
 
 /** Unlike Tenon's estimate, this counts the protocol's own JSON too, and bytes rather than characters. */
-export function countTokens({ body: { system, messages, tools } }: Asked): number {
+function countTokens({ body: { system, messages, tools } }: Asked): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify([system, messages, tools])) / 3.5);
 }
 

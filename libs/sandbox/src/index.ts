@@ -1,6 +1,5 @@
-export type { BackendName, Mount } from './backend.ts';
+export type { Mount } from './backend.ts';
 export type * from './command.ts';
 export * from './folders.ts';
-export type { NetworkGrant } from './proxy.ts';
 export * from './sandbox.ts';
 export { commandUser, megabyte } from './settings.ts';

@@ -30,7 +30,7 @@ export function addPermissions(
   }
 }
 
-export function translateRule(rule: string): string[] {
+function translateRule(rule: string): string[] {
   const [, tool = '', pattern] = /^([^\s()]+)(?:\((.+)\))?$/s.exec(rule.trim()) ?? [];
   if (tool.startsWith('mcp__')) return [tool.split('__').length === 2 ? `${tool}__*` : tool];
   if (tool === 'Bash') return [pattern ? `exec(${pattern.replace(/:\*$/, ' *')})` : 'exec'];

@@ -35,15 +35,8 @@ export function textTags(file: string, fromEnvironment: Set<string>): ScalarTag[
   ];
 }
 
-function tagged(tag: string, value: string): Scalar {
-  return Object.assign(new Scalar(value), { tag });
-}
-
-/** For a spec that is to be written: the text of a file, by its path from the manifest's folder. */
-export const fromFile = (path: string): Scalar => tagged('!file', path);
-
 /** For a spec that is to be written: the value of an environment variable. */
-export const fromEnv = (name: string): Scalar => tagged('!env', name);
+export const fromEnv = (name: string): Scalar => Object.assign(new Scalar(name), { tag: '!env' });
 
 export function toYaml(value: unknown, { sorted = false } = {}): string {
   return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, sortMapEntries: sorted });

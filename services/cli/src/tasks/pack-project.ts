@@ -22,7 +22,7 @@ const withheldFiles =
   /^(\.env.*|.*\.(env|pem|key|p12|pfx|jks|keystore|ppk|tfstate)|id_(rsa|dsa|ecdsa|ed25519).*|\.(npmrc|pypirc|netrc|pgpass|git-credentials))$/i;
 
 /** By name alone, and whether or not git tracks it. */
-export function isWithheld(path: string): boolean {
+function isWithheld(path: string): boolean {
   const names = path.split('/');
   return names.some((name) => withheldFolders.has(name)) || withheldFiles.test(names.at(-1) ?? '');
 }

@@ -28,7 +28,7 @@ export interface ScheduleRow {
 export type OccurrenceFacts = { schedule: string; planned_at: string; manual: boolean };
 
 /** With `overlap: queue`, more than this many behind the running one are skipped. */
-export const mostQueued = 10;
+const mostQueued = 10;
 
 /** The instant that a schedule waits for. SQL, which cannot read cron, leaves the epoch to have it worked out. */
 export function dueOf({ spec, next_at, updated_at }: ScheduleRow): number | undefined {

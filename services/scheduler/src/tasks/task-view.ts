@@ -21,7 +21,7 @@ const actions: Record<HandoffReason, string> = {
   worker_interrupted: takeOver,
 };
 
-export function workOf({ plan }: LaunchRow): TaskWork {
+function workOf({ plan }: LaunchRow): TaskWork {
   return plan.work as TaskWork;
 }
 

@@ -15,7 +15,7 @@ import { ConfigsStore } from '@tenon/tenancy';
 import { z } from 'zod';
 import { Feed } from '../runs/feed.ts';
 import { ApprovalsStore } from './approvals.store.ts';
-import { summarise } from './redacted.ts';
+import { redactForAudit } from './redacted.ts';
 
 /** Ends approvals, by a person's decision or by the clock, and sets their runs going again. */
 @Injectable()
@@ -65,7 +65,7 @@ export class ApprovalsService implements OnModuleInit, OnModuleDestroy {
     const by = actorOf(caller);
     this.announce(
       caller.tenant,
-      await this.store.decide(caller, approval, { ...said, by }, summarise(config, said)),
+      await this.store.decide(caller, approval, { ...said, by }, redactForAudit(config, said)),
     );
     return this.store.get(caller, id);
   }

@@ -1,15 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { agents, allow, type EventData, newId, notFound, type ToolResult } from '@tenon/contracts';
-import { sha256 } from '@tenon/runtime';
 import { ConfigsStore, type TenantConfig } from '@tenon/tenancy';
 import { Review } from '../judge/safety/review.ts';
 import type { Feature, Setup, Verdict } from '../loop/feature.ts';
-import { eventsOf } from '../loop/history.ts';
 import type { AuditNote, RunContext } from '../loop/run.ts';
 import type { Tool, ToolCall } from '../loop/tool.ts';
 import { ApprovalsStore } from './approvals.store.ts';
+import { approvalsOf, hashOf, lastEdit } from './call-approvals.ts';
 import { decide, type Decision } from './policy/policy.ts';
-import { redactJson, summarise } from './redacted.ts';
+import { redactForAudit, redactJson } from './redacted.ts';
 import { requestApproval } from './request-approval.ts';
 
 const defaultTtlSeconds = 3600;
@@ -161,33 +160,6 @@ function strictest(decisions: Decision[]): Decision {
   };
 }
 
-interface CallApprovals {
-  pending?: string;
-  approved?: { id: string; by: string; input?: ToolCall['input'] };
-}
-
-/** Where a call's last approval stands. One that was denied or has expired closed its call. */
-function approvalsOf(run: RunContext, call: ToolCall): CallApprovals {
-  const request = eventsOf(run, 'approval.requested').findLast(({ data }) => data.call_id === call.call_id);
-  if (!request) return {};
-  const { approval_id: id, input_hash } = request.data;
-  const resolved = eventsOf(run, 'approval.resolved').find(({ data }) => data.approval_id === id);
-  if (!resolved) return { pending: id };
-  if (resolved.data.status !== 'allowed' || input_hash !== hashOf(call)) return {};
-  return { approved: { id, by: resolved.data.by?.role ?? '', input: lastEdit(run, call) } };
-}
-
-function lastEdit(run: RunContext, { call_id }: ToolCall): ToolCall['input'] | undefined {
-  const edited = eventsOf(run, 'approval.resolved').findLast(
-    ({ data }) => data.call_id === call_id && data.input,
-  );
-  return edited?.data.input ?? undefined;
-}
-
-function hashOf({ name, input }: ToolCall): string {
-  return sha256(JSON.stringify([name, input]));
-}
-
 function deny(run: RunContext, call: ToolCall, judged: Judgement): Verdict {
   run.audit(noteOf(call, { ...judged, outcome: 'deny' }));
   return { result: { status: 'denied', output: `This call is not permitted. ${judged.reason}` } };
@@ -218,6 +190,6 @@ function noteOf(
   { outcome, name, reason, risk, config }: Judgement,
   more: object = {},
 ): AuditNote {
-  const details = { tool: name, input: summarise(config, call.input), reason, risk, ...more };
+  const details = { tool: name, input: redactForAudit(config, call.input), reason, risk, ...more };
   return { action: `permission.${outcome}`, target: call.call_id, details };
 }

@@ -18,7 +18,7 @@ export function redactJson<T>(config: TenantConfig, value: T): T {
 }
 
 /** For the audit, which outlives the session: no secret, and no copy of a whole file. */
-export function summarise<T>(config: TenantConfig, value: T): T {
+export function redactForAudit<T>(config: TenantConfig, value: T): T {
   return mapStrings(redactJson(config, value), (text) =>
     text.length > auditedCharacters
       ? `${truncate(text, auditedCharacters)}… [${text.length} characters]`

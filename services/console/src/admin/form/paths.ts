@@ -20,6 +20,6 @@ export function withValue(object: Json, path: string, value: unknown): Json {
   return isEmpty ? without(object, key) : { ...object, [key]: next };
 }
 
-export function without(object: Json, key: string): Json {
+function without(object: Json, key: string): Json {
   return Object.fromEntries(Object.entries(object).filter(([name]) => name !== key));
 }

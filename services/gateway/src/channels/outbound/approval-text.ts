@@ -13,7 +13,7 @@ const outcomes: Record<Exclude<Approval['status'], 'pending'>, string> = {
 };
 
 /** What a person types to name one of several approvals. */
-export function approvalCode(id: string): string {
+function approvalCode(id: string): string {
   return id.slice(-6);
 }
 

@@ -17,7 +17,7 @@ function wordsOf(text: string): string[] {
 }
 
 /** Finds tools by the words of a query. A word in a name counts for more, and so does a rare one. */
-export function search(entries: readonly Entry[], query: string): Entry[] {
+function search(entries: readonly Entry[], query: string): Entry[] {
   const scored = entries.map((entry) => ({ entry, score: entry.name === query.trim() ? Infinity : 0 }));
   for (const word of new Set(wordsOf(query))) {
     const weights = entries.map(({ name, tool }) =>

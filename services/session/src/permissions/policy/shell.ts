@@ -1,7 +1,18 @@
 import { posix } from 'node:path';
-import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type WordPart } from 'unbash';
+import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
 import { type Action, workspacePath } from './action.ts';
-import { type Argument, filesReadBy, hazardsOf, riskOfCommand, shells, wrappers } from './programs.ts';
+import { type Argument, filesReadBy, hazardsOf, riskOfCommand } from './programs.ts';
+import {
+  certainStart,
+  joinWords,
+  leadingOptions,
+  mostLeadingWords,
+  quoteIfSpaced,
+  scriptsRunBy,
+  startsOf,
+  toArgument,
+  unseen,
+} from './words.ts';
 
 /** Past these bounds a command line counts as unreadable, so that judging one stays cheap. */
 const most = {
@@ -10,10 +21,8 @@ const most = {
   spelled: 500_000,
   actions: 500,
   depth: 100,
-  leadingWords: 24,
 };
 
-const unseen: Argument = { text: '', literal: false };
 const harmlessTargets = /^\/dev\/(?:null|stdout|stderr)$/;
 
 /** Every command that a command line could run, and every file that it redirects to or from. */
@@ -105,7 +114,7 @@ class ShellReader {
   private inspect([first, ...rest]: Argument[], depth: number): Argument[][] {
     if (!first?.literal) return first ? [[first, ...rest]] : [];
     const program = posix.basename(first.text);
-    const skips = Math.min(leadingOptions(rest), most.leadingWords) + 1;
+    const skips = Math.min(leadingOptions(rest), mostLeadingWords) + 1;
     this.spelled += skips * joinWords(rest).length;
     if (this.spelled > most.spelled) return [[unseen]];
     if (['cd', 'pushd', 'popd'].includes(program)) this.changesFolder = true;
@@ -166,70 +175,4 @@ function hasHiddenEffects(node: SyntaxNode): boolean {
 /** Variables that change what programs do are in capitals, or end in `_proxy`. */
 function isScriptVariable(name: string): boolean {
   return /^[a-z][a-z\d_]*$/.test(name) && !name.endsWith('_proxy');
-}
-
-function toArgument(word: Command['args'][number]): Argument {
-  if (word.type === 'Assignment') return { text: word.text, literal: false };
-  const literal = !word.text.startsWith('~') && (word.parts ?? []).every(isLiteral);
-  return { text: literal ? word.value : word.text, literal };
-}
-
-function isLiteral(part: WordPart): boolean {
-  if (part.type === 'DoubleQuoted') return part.parts.every(isLiteral);
-  return part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted';
-}
-
-/**
- * The command itself and, if it is a wrapper, each command that it might run. Wrappers differ in their
- * options, so every word is tried as the start.
- */
-function startsOf(words: Argument[]): Argument[][] {
-  const program = posix.basename(words[0]?.text ?? '');
-  if (!wrappers.has(program)) return [words];
-  const starts = [...words.keys()].filter((index) =>
-    program === 'find' ? /^-(?:exec|ok)/.test(words[index - 1]?.text ?? '') : index > 0,
-  );
-  // xargs appends words that nobody has seen, and after another wrapper those can be a whole command.
-  const programs = words.map(({ text }) => posix.basename(text));
-  const xargs = programs.indexOf('xargs');
-  const appended = xargs === -1 ? [] : [unseen];
-  const open =
-    starts.length > most.leadingWords ||
-    (xargs !== -1 && programs.slice(xargs + 1).some((name) => wrappers.has(name)));
-  const inner = starts.slice(0, most.leadingWords).map((index) => [...words.slice(index), ...appended]);
-  return [words, ...inner, ...(open ? [[unseen]] : [])];
-}
-
-/** How many of the first words are options, or values of options. */
-function leadingOptions(args: Argument[]): number {
-  const isOption = (index: number): boolean => args[index]?.text.startsWith('-') ?? false;
-  const end = args.findIndex((_, index) => !isOption(index) && !isOption(index - 1));
-  return end === -1 ? args.length : end;
-}
-
-/** Shell code that a program is given to run. Code from a pipe cannot be seen, and a script file is not read. */
-function scriptsRunBy(program: string, args: Argument[]): Argument[] {
-  if (program === 'eval') return [{ text: joinWords(args), literal: args.every(({ literal }) => literal) }];
-  if (program === 'trap') return args.slice(0, 2).filter(({ text }) => !text.startsWith('-'));
-  if (!shells.has(program)) return [];
-  const operands = args.filter(({ text }) => !text.startsWith('-'));
-  if (args.some(({ text }) => /^-[a-z]*c/i.test(text))) return operands;
-  return operands.length === 0 || args.some(({ text }) => /^-[a-z]*s/i.test(text)) ? [unseen] : [];
-}
-
-function joinWords(words: Argument[]): string {
-  return words.map(({ text }) => text).join(' ');
-}
-
-/** With a space at the end unless it is empty, so that `rm $x` does not begin like `rmdir`. */
-function certainStart(words: Argument[]): string {
-  const end = words.findIndex(({ literal }) => !literal);
-  return words
-    .slice(0, end)
-    .map(({ text }) => `${text} `)
-    .join('');
-}
-
-function quoteIfSpaced(word: string): string {
-  return /^\S+$/.test(word) ? word : `'${word}'`;
 }
