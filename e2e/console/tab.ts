@@ -32,9 +32,9 @@ export class Tab {
     await context.addInitScript(
       `addEventListener('securitypolicyviolation', (e) => console.error('Policy violation:', e.violatedDirective, e.blockedURI, e.sourceFile))`,
     );
-    // Once, so that a reload finds what the console left. Playwright's storageState costs a second page.
-    await context.addInitScript(
-      `if (origin === '${origin}' && !sessionStorage.seeded) localStorage['tenon.credentials'] = sessionStorage.seeded = ${JSON.stringify(credentials)}`,
+    // For the first load only, so that a reload finds what the console left. A storageState costs a second page.
+    await using _credentials = await context.addInitScript(
+      `if (origin === '${origin}') localStorage['tenon.credentials'] = ${JSON.stringify(credentials)}`,
     );
     const tab = new Tab(await context.newPage());
     tab.watch(origin);
