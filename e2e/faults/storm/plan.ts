@@ -58,7 +58,7 @@ export type TenantName = (typeof tenantNames)[number];
 export const users = ['ann', 'bob'];
 
 /** Each kind of fault strikes each of its targets once in a cycle. */
-const runsPerCycle = 200;
+const runsPerCycle = 350;
 
 const shuffled = <Item>(items: readonly Item[]): fc.Arbitrary<Item[]> =>
   fc.shuffledSubarray([...items], { minLength: items.length });
