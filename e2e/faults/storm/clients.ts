@@ -67,13 +67,7 @@ export class Clients {
     }
   }
 
-  private async insist(
-    api: Api,
-    method: string,
-    path: string,
-    body: object,
-    headers?: object,
-  ): Promise<Json> {
+  async insist(api: Api, method: string, path: string, body: object, headers?: object): Promise<Json> {
     const answer = await until(
       `${method} ${path} is answered`,
       async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { pause } from '@tenon/runtime';
 import { Api } from '@tenon/testing';
 import { Redis } from 'ioredis';
@@ -35,7 +35,7 @@ export class Faults {
     if ('replica' in fault) {
       const pid = this.installation.pid(fault.target, fault.replica);
       if (fault.kind === 'pause') return whileStopped([pid], () => pause(pauseMs));
-      process.kill(pid, fault.kind === 'kill' ? 'SIGKILL' : 'SIGTERM');
+      signal(pid, fault.kind === 'kill' ? 'SIGKILL' : 'SIGTERM');
       await until(
         `${fault.target} is replaced`,
         () => this.installation.pid(fault.target, fault.replica) !== pid,
@@ -65,11 +65,13 @@ export class Faults {
   ): Promise<void> {
     const { installation } = this;
     if (how === 'freeze') return whileStopped(installation.processesOf(server), meanwhile);
+    const killed = installation.tenon.pid(server);
     // The launcher would restart it at once.
     await whileStopped([installation.tenon.launcher.process.pid as number], async () => {
       for (const pid of installation.processesOf(server).toArray()) signal(pid, 'SIGKILL');
       await meanwhile();
     });
+    await until(`${server} is replaced`, () => installation.tenon.pid(server) !== killed);
   }
 }
 
@@ -98,6 +100,8 @@ async function whileStopped(pids: Iterable<number>, meanwhile: () => Promise<voi
       signal(pid, 'SIGSTOP');
       stopped.push(pid);
     }
+    // Until one of its threads has taken the signal, the others run on.
+    await until('it has stopped', () => readFileSync(`/proc/${stopped[0]}/stat`, 'utf8').includes(') T '), 5);
     await meanwhile();
   } finally {
     for (const pid of stopped) signal(pid, 'SIGCONT');
@@ -106,6 +110,8 @@ async function whileStopped(pids: Iterable<number>, meanwhile: () => Promise<voi
 
 /** A connection's process may end by itself at any moment. */
 function signal(pid: number, name: NodeJS.Signals): void {
+  // What a pid file gives while it is being written would mean the whole process group.
+  if (!pid) throw new Error(`No process to send ${name} to.`);
   try {
     process.kill(pid, name);
   } catch (error) {

@@ -75,7 +75,12 @@ export class Installation {
       }
     }
     for (const url of this.gateways)
-      await until(`${url} is ready`, async (signal) => (await fetch(`${url}/readyz`, { signal })).ok);
+      await until(`${url} is ready`, (signal) =>
+        fetch(`${url}/readyz`, { signal }).then(
+          ({ ok }) => ok,
+          () => false,
+        ),
+      );
   }
 
   /** Queries as the superuser. */

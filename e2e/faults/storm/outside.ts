@@ -51,7 +51,8 @@ export class Model {
 
 /** The mark names a step of a message, not a call: a step that is asked for again after it ran shows up twice. */
 function callOf(name: string, mark: string): ScriptedCall {
-  if (name === 'exec') return { name, input: { command: `echo ${mark} >> effects.log; sleep 0.3` } };
+  if (name === 'exec')
+    return { name, input: { command: `echo ${mark} >> effects.log; sleep 0.3`, timeout_ms: 600_000 } };
   return { name, input: name === 'list_files' ? {} : { mark } };
 }
 

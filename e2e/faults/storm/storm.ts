@@ -78,7 +78,13 @@ export class Storm {
         async () => !(await finds(`select from schedules where next_at <= '${calm}'`)),
       )
         .catch(() => {})
-        .then(() => Promise.all(this.scheduled.map(({ admin }) => admin.post('/v1/schedules/often/pause')))),
+        .then(() =>
+          Promise.all(
+            this.scheduled.map(({ admin }) =>
+              this.clients.insist(admin, 'POST', '/v1/schedules/often/pause', {}),
+            ),
+          ),
+        ),
     ]);
     const unfinished = `select from runs where ended_at is null union all select from launches where ended_at is null
       union all select from budget_holds union all select from provider_slots
