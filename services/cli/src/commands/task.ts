@@ -20,7 +20,8 @@ import { print, printTable, shortTime, tell } from '../client/output.ts';
 import { save } from '../client/save.ts';
 import { exitCode } from '../exit-codes.ts';
 import { localProjectName } from '../init/project-file.ts';
-import { withUpload } from '../tasks/with-upload.ts';
+import { globalOptions } from '../program.ts';
+import { directoryOption, withUpload } from '../tasks/with-upload.ts';
 
 interface SubmitOptions {
   accept: string[];
@@ -111,7 +112,8 @@ async function show(task: Task, wait: boolean = false): Promise<void> {
     ...task.changed_files.map((path) => `  ${path}`),
     task.diff_stat,
     ...task.warnings,
-    task.patch_file_id && `Apply it with: tenon task patch ${task.task_id} | git apply`,
+    task.patch_file_id &&
+      `Apply it with: tenon task patch ${task.task_id} | git apply ${directoryOption(task) ?? ''}`.trimEnd(),
   ];
   print(task, lines.filter(Boolean).join('\n'));
   if (wait && task.status !== 'ready_for_review') process.exitCode = exitCode.failure;
@@ -125,12 +127,15 @@ async function savePatch(id: string, output: string): Promise<void> {
 }
 
 async function read(id: string, name: (typeof ArtifactName.options)[number]): Promise<void> {
-  let content = '';
+  // Text is made safe for a terminal, which would spoil a patch.
+  if (name === 'patch' && !process.stdout.isTTY && !globalOptions().json) return savePatch(id, '-');
+  let [content, encoding] = ['', 'utf-8'];
   for (let offset: number | null = 0; offset !== null;) {
     const query: { name: typeof name; offset: number; limit: number } = { name, offset, limit: 24_000 };
     const page = await call(readTaskArtifact, { params: { id }, query });
     content += page.content;
-    offset = page.next_offset;
+    ({ encoding, next_offset: offset } = page);
   }
-  print({ content }, content);
+  if (encoding !== 'utf-8') tell(`This is no UTF-8, so it is shown in ${encoding}.`);
+  print({ content, encoding }, content);
 }

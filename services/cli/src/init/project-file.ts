@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseDocument } from 'yaml';
+import { type Document, isScalar, parseDocument } from 'yaml';
 import { Mistakes } from '../files/mistakes.ts';
 import { readText } from '../files/read-text.ts';
 import { textTags } from '../manifests/format.ts';
@@ -26,7 +26,20 @@ export async function readProject(text: string, file: string = projectFile): Pro
 
 export async function localProjectName(folder: string): Promise<string | undefined> {
   const file = join(folder, projectFile);
-  return existsSync(file) ? (await readProject(await readText(file), file)).name : undefined;
+  if (!existsSync(file)) return undefined;
+  const text = await readText(file);
+  // A member may lack the secrets that the file names. Only a file without a plain name is read in full.
+  const name: unknown = asWritten(text).get('name', true);
+  return isScalar(name) && !name.tag ? String(name.value) : (await readProject(text, file)).name;
+}
+
+/** Leaves !env and !file unresolved. */
+function asWritten(text: string): Document {
+  const customTags = textTags(projectFile, new Set()).map((tag) => ({
+    ...tag,
+    resolve: (value: string) => value,
+  }));
+  return parseDocument(text, { customTags });
 }
 
 /** Keeps the file's comments, and whatever the changes do not name. */
@@ -40,12 +53,8 @@ export function changeProject(text: string, changes: ProjectChanges): string {
     [['spec', 'setup', 'hosts'], changes.host],
     ...checks.map(([name, command]): [string[], unknown] => [['spec', 'checks', name, 'command'], command]),
   ];
-  // As written: what !env and !file stand for must not end up in the file.
-  const customTags = textTags(projectFile, new Set()).map((tag) => ({
-    ...tag,
-    resolve: (value: string) => value,
-  }));
-  const document = parseDocument(text, { customTags });
+  // What !env and !file stand for must not end up in the file.
+  const document = asWritten(text);
   const changed = fields.filter(([path, value]) => value !== undefined && document.getIn(path) !== value);
   for (const [path, value] of changed) document.setIn(path, value);
   return changed.length > 0 ? document.toString({ lineWidth: 0 }) : text;

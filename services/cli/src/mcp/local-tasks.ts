@@ -18,8 +18,7 @@ import {
 import { z } from 'zod';
 import { save } from '../client/save.ts';
 import { homeFolder } from '../home.ts';
-import { prefixOf } from '../tasks/pack-project.ts';
-import { folderOf, withUpload } from '../tasks/with-upload.ts';
+import { directoryOption, folderOf, withUpload } from '../tasks/with-upload.ts';
 import { chooseFolder, type Roots } from './roots.ts';
 
 const ForProject = z.object({ project: Name.optional() });
@@ -97,9 +96,7 @@ async function withLocalPatch(tenon: TenonClient, task: Task): Promise<Task> {
   if (!existsSync(patch))
     await save(await tenon.send(downloadFile, { params: { id: task.patch_file_id } }), patch);
 
-  // Run within a repository's folder, git apply would skip every file, and say nothing.
-  const root = folderOf(task);
-  const prefix = root && existsSync(root) && prefixOf(root);
-  const hints = prefix ? [`Apply the patch at the top of the repository, with --directory=${prefix}`] : [];
+  const option = directoryOption(task);
+  const hints = option ? [`Apply the patch at the top of the repository, with ${option}`] : [];
   return { ...task, artifacts: { ...task.artifacts, patch }, warnings: [...task.warnings, ...hints] };
 }

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import type { TenonClient } from '@tenon/client';
 import { deleteFile, type Task, TenonError, type TaskSource, uploadFile } from '@tenon/contracts';
-import { packProject } from './pack-project.ts';
+import { packProject, prefixOf } from './pack-project.ts';
 
 /** Uploads a folder for one task. If that is refused, or turns out to be an earlier one, the upload is deleted. */
 export async function withUpload(
@@ -28,4 +29,12 @@ export async function withUpload(
 export function folderOf({ source }: Task): string | undefined {
   const here = `${hostname()}:`;
   return 'file_id' in source && source.name?.startsWith(here) ? source.name.slice(here.length) : undefined;
+}
+
+/** What `git apply` needs if that folder lies within a repository. Without it, git skips every file and says nothing. */
+export function directoryOption(task: Task): string | undefined {
+  const root = folderOf(task);
+  const prefix = root && existsSync(root) && prefixOf(root);
+  if (!prefix) return undefined;
+  return `--directory=${prefix.replaceAll(/[^\p{L}\p{N}_./-]/gu, String.raw`\$&`)}`;
 }
