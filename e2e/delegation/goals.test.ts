@@ -115,6 +115,25 @@ describe.concurrent('goal mode', () => {
   const busy = ({ step, index }) => (step === 0 ? call('read_file', { path: `f${index}` }) : 'Done.');
   const circling = ({ step }) => (step === 0 ? call('list_files', {}) : 'Done.');
 
+  test('a later run with the same goal answers for an earlier one’s change, and can tick its items', async () => {
+    const write = call('write_file', { path: 'a.txt', content: 'a' });
+    const answers = [
+      write,
+      'Done.',
+      'Done.',
+      todo({ tick: [1] }),
+      'Done.',
+      call('exec', { command: 'true' }),
+    ];
+    const { ask, dataOf } = await conversation(answers, undefined, {
+      tools: ['write_file', 'exec'],
+      features: { goal: { max_continuations: 1 } },
+    });
+    expect((await ask('go', { goal: 'Ship it', acceptance: ['A'] })).status).toBe('failed');
+    expect((await ask('again', { goal: 'Ship it' })).status).toBe('completed');
+    expect((await dataOf('goal.checked')).map(({ met }) => met)).toEqual([false, false, false, true]);
+  });
+
   test.for([
     ['idle', 'it uses no tool', () => 'Done.', unmet, {}, 2],
     ['stalled', 'it repeats its calls', circling, unmet, {}, 3],

@@ -14,9 +14,11 @@ export class TaskFrame implements Feature {
     harmless: true,
   };
 
-  /** Items that the request names could never be ticked without the tool, so it is then given to any agent. */
+  /** Items that the request names or takes up again could never be ticked without the tool, so it is then given to any agent. */
   beforeRun(run: RunContext, setup: Setup): void {
-    if (run.options.frame?.acceptance?.length) setup.tools.push({ ...this.tool, given: true });
+    const asked = run.options.frame;
+    const takesUpItems = asked?.goal && withRequest(frameOf(run.history), asked).items.length > 0;
+    if (asked?.acceptance?.length || takesUpItems) setup.tools.push({ ...this.tool, given: true });
     else if (featureOptions(run.agent, 'frame')) setup.tools.push(this.tool);
   }
 

@@ -10,10 +10,21 @@ export interface Deed extends Pick<ToolResult, 'status' | 'output'> {
 
 /** The run's calls, divided at each check of its goal. Keeping the checklist is not work. */
 export function attemptsOf({ id, history }: Pick<RunContext, 'id' | 'history'>): Deed[][] {
+  return attemptsIn(history.filter(({ run_id }) => run_id === id));
+}
+
+/** The calls of every run since the session had another goal. An earlier run may have left a change unchecked. */
+export function deedsToward(goal: Frame['goal'], history: RunContext['history']): Deed[] {
+  const frames = history.map((event) => (event.type === 'frame.updated' ? event.data.frame : undefined));
+  const other = frames.findLastIndex((frame) => frame && frame.goal !== goal);
+  const set = frames.findIndex((frame, index) => frame && index > other);
+  return attemptsIn(history.slice(Math.max(set, 0))).flat();
+}
+
+function attemptsIn(events: RunContext['history']): Deed[][] {
   const attempts: Deed[][] = [[]];
   const inputs = new Map<string, Deed['input']>();
-  for (const { run_id, type, data } of history) {
-    if (run_id !== id) continue;
+  for (const { type, data } of events) {
     if (type === 'goal.checked') attempts.push([]);
     if (type === 'tool.started') inputs.set(data.call_id, data.input);
     if (type === 'tool.completed' && data.name !== 'todo') {

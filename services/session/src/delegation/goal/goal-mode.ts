@@ -15,7 +15,7 @@ import { eventsOf } from '../../loop/history.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { frameOf } from '../frame/frame.ts';
 import { askChecker } from './checker.ts';
-import { attemptsOf, shortfallsOf } from './evidence.ts';
+import { attemptsOf, deedsToward, shortfallsOf } from './evidence.ts';
 
 /** Keeps a run with a `goal` going until that is met, or a limit is reached. All its counts come from the history. */
 @Injectable()
@@ -48,7 +48,7 @@ function optionsOf({ agent }: RunContext): GoalOptions {
 async function check(run: RunContext, claim: string): Promise<boolean> {
   const options = optionsOf(run);
   const [frame, attempts] = [frameOf(run.history), attemptsOf(run)];
-  const shortfalls = shortfallsOf(frame, attempts.flat(), run.agent.tools);
+  const shortfalls = shortfallsOf(frame, deedsToward(frame.goal, run.history), run.agent.tools);
   const answered = await askChecker(run, { frame, attempts, claim }, options);
   if (typeof answered === 'string' && shortfalls.length === 0)
     stop(run, 'unchecked', `the checker failed (${answered})`);
