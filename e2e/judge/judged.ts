@@ -16,6 +16,8 @@ export interface JudgedOptions extends TenantOptions {
   /** Every other point is off. */
   points: JudgePoint[];
   standing: Standing;
+  /** The judge answers only once this has settled. */
+  heldBy?: PromiseLike<unknown>;
   answer(this: void, question: Question & { id: string }, state: unknown): JudgeAnswers[string];
 }
 
@@ -30,9 +32,10 @@ export const reasonOf = { active: null, shadow: 'shadow', hangs: 'late', nonsens
 
 /** A tenant whose judge is a scripted model of its own. */
 export async function judgedTenant(tenon: TestTenon, options: JudgedOptions): Promise<JudgedTenant> {
-  const { points, standing, answer: _answer, ...rest } = options;
+  const { points, standing, heldBy, answer: _answer, ...rest } = options;
   const tenant = await tenon.tenant(rest);
-  const judge = tenon.provider.serve(({ input }) => {
+  const judge = tenon.provider.serve(async ({ input }) => {
+    await heldBy;
     if (standing === 'hangs') return new Promise(() => {});
     if (standing === 'nonsense') return 'Well, it depends.';
     const { state, questions } = JSON.parse(input) as Inquiry;

@@ -66,6 +66,12 @@ describe.concurrent.for(standings)('with a judge that is: %s', (standing) => {
     expect((await tenant.decision('turn.rewind')).reason).toBe(reasonOf[standing]);
   });
 
+  test('a judge cannot excuse a loop that the rule has found', async ({ expect }) => {
+    const script = inTurn(write('1'), write('1'), write('1'));
+    const tenant = await judged(['turn.drift'], 'monitor', { script, answer: () => 0.1 });
+    expect((await ask(tenant)).output).toContain('You are repeating yourself');
+  });
+
   test('an agent that says it is done and has not checked is sent back, once', async ({ expect }) => {
     const script = inTurn(write('1'), 'Done.');
     const tenant = await judged(['turn.completion'], 'completion', { script, answer: () => 0.9 });
@@ -121,6 +127,26 @@ describe.concurrent.for(standings)('with a judge that is: %s', (standing) => {
     expect(tenant.model.requests.at(-1).input.includes('"Answer in English."')).toBe(active);
     expect((await tenant.decision('output.drift')).reason).toBe(reasonOf[standing]);
   });
+});
+
+test.for([
+  ['active', 'late'],
+  ['shadow', 'shadow'],
+])('a run ends before a slow judge in %s has answered', async ([standing, reason], { expect }) => {
+  const slow = gate();
+  const tenant = await judgedTenant(tenon, {
+    script: () => 'Next I will run the tests.',
+    points: ['turn.continue'],
+    standing,
+    heldBy: slow,
+    answer: () => 0.9,
+    agent: { features: { continuation: { wait_ms: standing === 'active' ? 200 : 30_000 } } },
+  });
+  expect((await ask(tenant)).status).toBe('completed');
+  slow.open();
+  // Only an answer that was still awaited can differ.
+  expect(await tenant.decision('turn.continue')).toMatchObject({ reason, differs: true });
+  expect(tenant.model.requests).toHaveLength(1);
 });
 
 test('an answer too short to be cut off is withdrawn at its end, and paid for', async ({ expect }) => {

@@ -64,6 +64,7 @@ export class Inquirer {
       const answer = await this.askModel(asking, letterPrompt(inquiry.state, question));
       return [id, readLogprobs(question, answer)] as const;
     });
+    await Promise.allSettled(each);
     return Object.fromEntries(await Promise.all(each));
   }
 

@@ -44,9 +44,10 @@ const drift: Point<Stretch, keyof typeof hints> = {
       },
     },
   }),
-  decide(answers) {
+  decide(answers, { loops }) {
     const found = (['loop', 'drift'] as const).find((id) => answers.yes(id));
-    return found ?? (answers.yes('loop') === undefined ? unsure : undefined);
+    if (found || loops) return found ?? 'loop';
+    return answers.yes('loop') === undefined ? unsure : undefined;
   },
   fallback: ({ loops }) => (loops ? 'loop' : undefined),
 };
