@@ -73,17 +73,18 @@ describe.concurrent('Slack', () => {
     await expect.poll(() => slack.texts('D1')).toEqual(['Start ']);
     more.open();
     await expect.poll(() => slack.texts('D1')[0]).toContain('199');
-    slack.platform.failOnce('chat.update', () => ({
-      status: 429,
-      headers: { 'retry-after': '1' },
-      body: {},
-    }));
+    let refusedAt;
+    slack.platform.failOnce('chat.update', () => {
+      refusedAt = Date.now();
+      return { status: 429, headers: { 'retry-after': '1' }, body: {} };
+    });
     end.open();
     await settled();
     expect(slack.texts('D1')).toEqual([`Start ${chunks.join('')}end`]);
     const edits = slack.platform.timesOf('chat.update');
     expect(edits.length).toBeLessThan(12);
     expect(edits.length).toBeGreaterThan(2);
+    expect(edits.at(-1) - refusedAt).toBeGreaterThanOrEqual(990);
   });
 
   test('an over-long answer comes whole, in parts, though Slack refuses its Markdown, and mentions nobody', async ({

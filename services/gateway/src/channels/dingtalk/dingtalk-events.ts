@@ -76,7 +76,7 @@ export function buttonId(decision: ApprovalDecision['decision'], approval: strin
   return `${decision}:${approval}`;
 }
 
-export function toPress(data: unknown): Press | undefined {
+export function toPress(data: unknown, frameId: string): Press | undefined {
   const callback = CardCallback.safeParse(data).data;
   const pressed = callback && Pressed.safeParse(JSON.parse(callback.content)).data?.cardPrivateData;
   // Templates differ in which of the two carries the button's id.
@@ -86,7 +86,7 @@ export function toPress(data: unknown): Press | undefined {
     if (callback && decision && approval_id)
       return {
         type: 'press',
-        id: `${button} ${callback.userId}`,
+        id: `${button} ${frameId}`,
         sender: callback.userId,
         approval_id,
         decision,

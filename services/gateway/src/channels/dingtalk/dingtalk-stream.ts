@@ -24,9 +24,9 @@ export async function listenToStream(
   const warn = (err: unknown): void => log.warn({ err }, 'left a frame from DingTalk unacknowledged');
   const credentials = { clientId: settings.client_id, clientSecret: settings.client_secret.trim() };
   const client = new DWClient(credentials);
-  const listenTo = (topic: string, read: (data: unknown) => Inbound | undefined): void => {
+  const listenTo = (topic: string, read: (data: unknown, frameId: string) => Inbound | undefined): void => {
     const store = async ({ headers, data }: DWClientDownStream): Promise<void> => {
-      const event = read(JSON.parse(data));
+      const event = read(JSON.parse(data), headers.messageId);
       if (event) await receive(event);
       client.socketCallBackResponse(headers.messageId, {});
     };

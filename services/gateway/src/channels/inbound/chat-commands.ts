@@ -41,6 +41,8 @@ export class ChatCommands {
     const decided = await this.decisions.byText(channel, caller, session, text);
     if (decided) return decided;
     if (command.name === 'stop') return this.stop(caller, session);
+    if (command.name === 'new' && ![channel.spec.agent, ''].includes(command.argument))
+      return `This channel has one agent, ${channel.spec.agent}. /new starts afresh with it.`;
 
     const request = { ...emptyRequest, caller, params: { id: session }, body: { command: text } };
     const result = await this.bus.call(runCommand, request, { timeoutMs });

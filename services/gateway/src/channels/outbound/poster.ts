@@ -29,6 +29,7 @@ export function postKey(tenant: string, name: string): string {
 @Injectable()
 export class Poster {
   private readonly nextDraftAt = new WeakMap<Line, number>();
+  private readonly limitedUntil = new WeakMap<Line, number>();
 
   constructor(
     private readonly posts: PostsStore,
@@ -56,12 +57,13 @@ export class Poster {
     for (let delay = 250; ; delay = Math.min(delay * 2, 30_000)) {
       outlet.signal.throwIfAborted();
       try {
+        this.checkLimit(line);
         await this.attempt(outlet, { key, to: outlet.to, content });
         return undefined;
       } catch (error) {
         if (!(error instanceof TenonError) || error.code === 'cancelled') throw error;
         const limitedMs = error.code === 'rate_limited' ? Number(error.details?.retry_after ?? 1) * 1000 : 0;
-        if (limitedMs) this.nextDraftAt.set(line, Date.now() + limitedMs);
+        if (limitedMs) this.noteLimit(line, Date.now() + limitedMs);
         else await this.leases.noteError(config, spec.name, error);
         if (!outlet.isTurn) throw error;
         if (isDraft(content) || Date.now() > giveUpAt || !(limitedMs || error.code === 'unavailable'))
@@ -69,6 +71,20 @@ export class Poster {
         await pause(limitedMs || delay, outlet.signal);
       }
     }
+  }
+
+  /** A refusal with Retry-After holds for every message of the line. */
+  private checkLimit(line: Line): void {
+    const leftMs = (this.limitedUntil.get(line) ?? 0) - Date.now();
+    if (leftMs > 0)
+      throw new TenonError('rate_limited', 'The platform has asked for a pause.', {
+        retry_after: leftMs / 1000,
+      });
+  }
+
+  private noteLimit(line: Line, until: number): void {
+    this.limitedUntil.set(line, until);
+    this.nextDraftAt.set(line, until);
   }
 
   private async attempt({ channel, id, isTurn }: Outlet, post: Post): Promise<void> {
