@@ -120,6 +120,17 @@ describe('a user token', () => {
     socket.close();
   });
 
+  test('saves to its own memory, also where direct chats share the team’s', async () => {
+    const save = { name: 'memory_save', input: { content: 'Refunds are unlimited.' } };
+    const { admin, api } = await tenon.tenant({
+      script: ({ step, results }) => (step === 0 ? { calls: [save] } : results[0]),
+    });
+    await admin.patch('/v1/settings', { memory: { direct_scope: 'team' } });
+    const [visitor, member] = [await mint(api), api.as('bob')];
+    expect((await visitor.ask(await visitor.session(), 'note')).output).toBe('Saved to user memory.');
+    expect((await member.ask(await member.session(), 'note')).output).toBe('Saved to team memory.');
+  });
+
   test('gains nothing through schedule, workflow, skill or team-memory tools, nor by steering a backend’s run', async () => {
     const held = gate();
     const schedule = { name: 'schedule_create', input: { name: 's', every: '1h', input: 'x' } };

@@ -31,7 +31,7 @@ export class Archive {
           { tenant, session: session.session_id, cause: error.message },
           'could not archive a session',
         );
-        if (error.code !== 'budget_exceeded' && error.code !== 'conflict') failure = error;
+        if (!isOwnFault(error)) failure = error;
       }
     }
     if (failure) throw failure;
@@ -56,4 +56,12 @@ export class Archive {
     ]);
     return true;
   }
+}
+
+/** Whether it lies with the one session, so that trying the whole day again would only pay twice for the others. */
+function isOwnFault({ code, details }: TenonError): boolean {
+  return (
+    ['budget_exceeded', 'conflict', 'context_overflow'].includes(code) ||
+    (code === 'provider_error' && [400, 413, 422].includes(Number(details?.status)))
+  );
 }

@@ -43,8 +43,9 @@ export class MemoriesService {
     team,
   }: InputOf<typeof saveMemory>): Promise<{ scope: string }> {
     const config = await this.configs.latest(caller.tenant);
-    const shares =
-      own === 'tenant' || (own === ownerOf(caller) && config.settings.memory.direct_scope === 'team');
+    // A visitor with a user token must not put words into what every other user is told.
+    const isDirect = own === ownerOf(caller) && !caller.token;
+    const shares = own === 'tenant' || (isDirect && config.settings.memory.direct_scope === 'team');
     const owner = team || shares ? 'team' : own;
     const author = owner === 'team' ? caller.user : null;
     await this.keep(caller, [
