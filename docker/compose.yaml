@@ -30,10 +30,24 @@ services:
       TENON_PROVIDER_KEY:
       TENON_PROVIDER_PROTOCOL:
       TENON_MODEL:
+      TENON_LOG_LEVEL:
+      TENON_TRUSTED_PROXIES:
+      TENON_OIDC_ISSUER:
+      TENON_OIDC_CLIENT_ID:
+      TENON_OIDC_CLIENT_SECRET:
+      TENON_OIDC_AUDIENCE:
+      TENON_OIDC_ADMIN_GROUPS:
+      TENON_OIDC_GROUPS_CLAIM:
+      TENON_OIDC_SCOPES:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
+      OTEL_EXPORTER_OTLP_PROTOCOL:
+      OTEL_SERVICE_NAME:
+      NODE_EXTRA_CA_CERTS: ${NODE_EXTRA_CA_CERTS:+/etc/tenon-ca.pem}
       HTTP_PROXY:
       HTTPS_PROXY:
       NO_PROXY:
-    volumes: ['home:/var/lib/tenon']
+    volumes: ['home:/var/lib/tenon', '${NODE_EXTRA_CA_CERTS:-/dev/null}:/etc/tenon-ca.pem:ro']
     depends_on:
       postgres: { condition: service_healthy }
       valkey: { condition: service_started }

@@ -99,7 +99,9 @@ ingress:
     nginx.ingress.kubernetes.io/proxy-buffering: 'off'
     nginx.ingress.kubernetes.io/proxy-read-timeout: '3600'
     nginx.ingress.kubernetes.io/proxy-send-timeout: '3600'
-    nginx.ingress.kubernetes.io/proxy-body-size: 32m
+    # The gateway has a limit for each route, and takes a tenant's archive of any size as a stream.
+    nginx.ingress.kubernetes.io/proxy-body-size: '0'
+    nginx.ingress.kubernetes.io/proxy-request-buffering: 'off'
 
 # The Gateway API's alternative to an Ingress.
 httpRoute:
