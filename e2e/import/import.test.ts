@@ -197,7 +197,7 @@ test('the rules, skills and MCP servers of Claude Code, Cursor and Codex come ov
     headers: { Authorization: 'Bearer ${secret:TRACKER_TOKEN}' },
   });
   expect((await admin.get('/v1/agents/default')).permissions).toMatchObject({
-    allow: ['exec(npm run *)'],
+    allow: ['exec(npm run *)', 'write_file(test.ts)', 'write_file(*/test.ts)'],
     deny: ['read_file(secrets/*)'],
   });
   expect(leftOut).toEqual([

@@ -99,7 +99,7 @@ export const setUps: Record<string, Record<string, string>> = {
     '.claude/skills/review/SKILL.md': skill('review'),
     '.claude/skills/bare/SKILL.md': 'No front matter.\n',
     '.claude/settings.json':
-      '{"permissions": {"allow": ["Bash(npm run *)", "Task"], "deny": ["Read(./secrets/**)"]}, "hooks": {"Stop": []}}',
+      '{"permissions": {"allow": ["Bash(npm run *)", "Write(**/test.ts)", "Task"], "deny": ["Read(./secrets/**)"]}, "hooks": {"Stop": []}}',
     '.mcp.json': `{"mcpServers": {
       "github": { "type": "http", "url": "\${GH_URL:-https://gh.example}/mcp", "headers": { "Authorization": "Bearer \${GH_TOKEN}" } },
       "db": { "command": "db-mcp", "args": ["--api-key", "sk-db-key", "postgres://app:pg-password@db/app", "--header", "Authorization: Basic pg-password"] }

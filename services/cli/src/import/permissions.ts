@@ -21,6 +21,8 @@ export function addPermissions(
     for (const written of permissions?.[outcome] ?? []) {
       const rules = translateRule(written);
       for (const rule of rules) draft.permit(outcome, rule);
+      const caveat = rules.length > 0 && caveatOf(outcome, written);
+      if (caveat) draft.findings.toDo.add(caveat);
       if (rules.length === 0)
         draft.findings.leaveOut(
           { file, field: `permissions.${outcome}` },
@@ -42,6 +44,21 @@ function translateRule(rule: string): string[] {
   if (!pattern) return tools;
   // Those two start outside the project, where no tool of Tenon's reaches.
   if (/^(~|\/\/)/.test(pattern)) return [];
-  const path = pattern.replace(/^\.?\//, '').replaceAll(/\*\*\/?\*?/g, '*');
-  return tools.map((name) => `${name}(${path})`);
+  return pathsOf(pattern.replace(/^\.?\//, '')).flatMap((path) => tools.map((name) => `${name}(${path})`));
+}
+
+/** A `**` before a name stands for no folder or for several, and never for the start of that name. */
+function pathsOf(glob: string): string[] {
+  const crossing = (path: string): string => path.replaceAll(/\*\*(\/\*)?/g, '*');
+  const paths = ['', '*/'].map((folders) => crossing(glob.replaceAll(/(?<=^|\/)\*\*\/(?!\*)/g, folders)));
+  return [...new Set(paths)];
+}
+
+/** Where a translated rule gives more than the original did. */
+function caveatOf(outcome: string, written: string): string | undefined {
+  if (outcome === 'allow' && /^(Read|Edit|Write)\(.*(?<!\*)\/[^*/]*\*(?!\*)/.test(written))
+    return `Check the rule from ${written}: in Tenon, * also matches subfolders.`;
+  if (outcome !== 'allow' && written.startsWith('Read('))
+    return `Check the rule from ${written}: it does not cover a search of a folder above those files.`;
+  return undefined;
 }
