@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -70,6 +70,16 @@ describe.concurrent('an MCP client on tenon mcp', () => {
     const { use, ended } = await onStdio(api, project.root);
     await ended(await use('submit_task', request()));
     expect(model.requests[1].results[0].trim()).toBe('./src/sum.js\n./test.js');
+  });
+
+  test('gets the change to a file that git tracks although it is ignored', async () => {
+    const project = new Project({ ...brokenSum, 'dist/api.js': 'old' }).commit();
+    writeFileSync(join(project.root, '.gitignore'), 'dist\n');
+    const build = exec('echo new > dist/api.js; echo made > dist/other.js');
+    const { api } = await world(steps(build, writeSum('+'), 'Done.'));
+    const { use, ended } = await onStdio(api, project.root);
+    const task = await ended(await use('submit_task', { ...request(), allowed_paths: ['src', 'dist'] }));
+    expect(task.changed_files).toEqual(['dist/api.js', 'src/sum.js']);
   });
 
   test('gets a patch that was repaired once, that git applies and that makes the test pass', async () => {

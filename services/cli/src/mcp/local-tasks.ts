@@ -18,7 +18,7 @@ import {
 import { z } from 'zod';
 import { save } from '../client/save.ts';
 import { homeFolder } from '../home.ts';
-import { directoryOption, folderOf, withUpload } from '../tasks/with-upload.ts';
+import { directoryOption, withUpload } from '../tasks/with-upload.ts';
 import { chooseFolder, type Roots } from './roots.ts';
 
 const ForProject = z.object({ project: Name.optional() });

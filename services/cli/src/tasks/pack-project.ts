@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, mkdtempDisposableSync, realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { limits, TenonError } from '@tenon/contracts';
 import { createSync } from 'tar';
@@ -50,27 +50,60 @@ function isRealFolder(root: string, path: string): boolean {
 
 /** What git tracks or would add, with submodules. Outside a repository, an empty one reads the .gitignore files. */
 function listFiles(root: string): string[] {
-  const empty = prefixOf(root) === undefined ? mkdtempSync(join(tmpdir(), 'tenon-')) : undefined;
-  try {
-    if (empty) git(empty, 'init', '--quiet', '--bare');
-    const where = empty ? ['--git-dir', empty, '--work-tree', '.'] : [];
-    const listed = git(root, ...where, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-    const paths = new Set(listed.split('\0').filter((path) => path !== '' && !isWithheld(path)));
-    const folders = new Set([...new Set([...paths].map(dirname))].filter((path) => isRealFolder(root, path)));
-    return [...paths]
-      .filter((path) => folders.has(dirname(path)))
-      .flatMap((path) =>
-        existsSync(join(root, path, '.git')) && isRealFolder(root, path)
-          ? listFiles(join(root, path)).map((inner) => join(path, inner))
-          : path,
-      );
-  } finally {
-    if (empty) rmSync(empty, { recursive: true });
+  using empty = prefixOf(root) === undefined ? emptyRepository() : undefined;
+  const where = empty?.options ?? [];
+  const listed = git(root, ...where, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  const paths = new Set(listed.split('\0').filter((path) => path !== '' && !isWithheld(path)));
+  const folders = new Set([...new Set([...paths].map(dirname))].filter((path) => isRealFolder(root, path)));
+  return [...paths]
+    .filter((path) => folders.has(dirname(path)))
+    .flatMap((path) =>
+      existsSync(join(root, path, '.git')) && isRealFolder(root, path)
+        ? listFiles(join(root, path)).map((inner) => join(path, inner))
+        : path,
+    );
+}
+
+/** With `options`, git takes the folder that it runs in for this repository's work tree. */
+function emptyRepository(): Disposable & { path: string; options: string[] } {
+  const folder = mkdtempDisposableSync(join(tmpdir(), 'tenon-'));
+  git(folder.path, 'init', '--quiet', '--template=');
+  return { ...folder, options: ['--git-dir', join(folder.path, '.git'), '--work-tree', '.'] };
+}
+
+function trackedThoughIgnored(root: string): string[] {
+  if (prefixOf(root) === undefined) return [];
+  return git(root, 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard').split('\0');
+}
+
+/** A patch leaves out what a .gitignore names, unless .git/index has it. So such files go with an index of their own. */
+function tarOf(root: string, files: string[]): Buffer {
+  // tar would read a name that begins with @ as an archive to include.
+  const paths = files.map((path) => `./${path}`);
+  const forced = [...new Set(trackedThoughIgnored(root)).intersection(new Set(files))];
+  using index = forced.length > 0 ? emptyRepository() : undefined;
+  if (index) {
+    const args = [...index.options, 'update-index', '--add', '--info-only', '-z', '--stdin'];
+    execFileSync('git', args, { cwd: root, input: forced.join('\0') });
+    const file = join(index.path, 'index.tar');
+    createSync({ cwd: index.path, portable: true, file }, ['.git/index']);
+    paths.push(`@${file}`);
   }
+  return Buffer.concat([...createSync({ cwd: root, portable: true, strict: true }, paths)]);
+}
+
+/** Credentials lie there under more names than can be listed. */
+function holdsHome(root: string): boolean {
+  return existsSync(homedir()) && !/^\.\.(\/|$)/.test(relative(root, realpathSync(homedir())));
 }
 
 /** A tar.gz of the project as it is on disk, committed or not. A link goes as a link, and is never followed. */
 export function packProject(root: string): Blob {
+  if (holdsHome(root))
+    throw new TenonError(
+      'invalid_request',
+      `${root} is or holds your home folder. Choose a project’s folder.`,
+    );
   let bytes = 0;
   const files = listFiles(root).filter((path) => {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
@@ -84,11 +117,8 @@ export function packProject(root: string): Blob {
   if (bytes > mostBytes) throw tooLarge;
   if (files.length === 0)
     throw new TenonError('invalid_request', `${root} has no files that may be uploaded.`);
-  // tar would read a name that begins with @ as an archive to include.
-  const paths = files.map((path) => `./${path}`);
   // In one piece: tar's own gzip takes twice as long over many small files.
-  const plain = Buffer.concat([...createSync({ cwd: root, portable: true, strict: true }, paths)]);
-  const archive = gzipSync(plain, { level: 3 });
+  const archive = gzipSync(tarOf(root, files), { level: 3 });
   if (archive.length > limits.uploadBytes) throw tooLarge;
   return new Blob([archive]);
 }
