@@ -129,6 +129,17 @@ async function buildPackage() {
   await buildClient();
 }
 
+/** Each example of docs/extending.md becomes a file under .examples, which tsconfig.source.json lays over the source. */
+function writeExamples() {
+  const folder = join(root, '.examples');
+  fs.rmSync(folder, { recursive: true, force: true });
+  const page = fs.readFileSync(join(root, 'docs/extending.md'), 'utf8');
+  for (const [, path = '', code = ''] of page.matchAll(/^```ts\n\/\/ (\S+)\n(.*?)^```/gms)) {
+    fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
+    fs.writeFileSync(join(folder, path), code);
+  }
+}
+
 /**
  * @param {string} command
  * @param {string[]} commandArgs
@@ -177,9 +188,11 @@ const tasks = {
     // The boundary rule reads Nx's cached project graph, and is silent without one.
     runQuietly(tool('nx'), ['show', 'projects'], { cwd: root });
     await run(tool('oxlint'), ['--type-aware', '--deny-warnings', ...args]);
+    if (args.length === 0) await run(tool('knip'), ['--no-progress']);
   },
   // The console is a project of its own, so that the browser's globals and Node's stay apart.
   typecheck: async () => {
+    writeExamples();
     for (const project of ['tsconfig.source.json', 'services/console'])
       await run(tsc, ['--project', project]);
   },
