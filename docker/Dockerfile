@@ -10,7 +10,9 @@ ARG TARGET=service
 FROM ${BASE} AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
-RUN --mount=type=cache,target=/root/.npm npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
+# In two parts: npm opens a file for every package at once, and some builders allow only 1,024.
+RUN --mount=type=cache,target=/root/.npm npm ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund \
+  && npm install --no-save --ignore-scripts --prefer-offline --no-audit --no-fund
 COPY . .
 # The image holds what the npm package holds.
 RUN npm run build && tar --extract --directory / --file "$(npm pack --silent --ignore-scripts)"
