@@ -73,7 +73,13 @@ function build() {
     unlessDone(
       'building',
       'dist/.built',
-      ['libs/*/src/**/*.ts', 'services/!(console)/src/**/*.{ts,tsx}', 'bin/setup/*', 'rolldown.config.ts'],
+      [
+        'libs/*/src/**/*.ts',
+        'services/!(console)/src/**/*.{ts,tsx}',
+        'bin/setup/*',
+        'rolldown.config.ts',
+        'package-lock.json',
+      ],
       () => runQuietly(tool('rolldown'), ['--config'], { cwd: root }),
     );
   } finally {
