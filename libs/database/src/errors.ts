@@ -23,7 +23,8 @@ const unreachableKinds = new Set([
 
 /** SQLSTATEs for a lost connection, an idle transaction, a deadlock, too few resources and a shutdown; and socket errors. */
 const passingCodes = /^(08|25P03|40P01|53|57P|P1001|P1017|P2028|ECONN|EPIPE|ETIMEDOUT)/;
-const passingMessages = /Connection terminated|timeout exceeded when trying to connect|not queryable/;
+const passingMessages =
+  /Connection terminated|timeout exceeded when trying to connect|not queryable|after calling end on the pool/;
 
 /** Throws a refusal of a SQL function or an outage as a TenonError, and anything else as it is. */
 export function translateError(error: unknown): never {

@@ -82,3 +82,9 @@ test('a transaction that its replica has left open is ended, which counts as an 
   client.release(true);
   expect(() => translateError(error)).toThrow('Postgres is not available.');
 });
+
+test('work that outlasts its service’s pool counts as an outage, so that another replica does it', async () => {
+  const pool = openPool(inject('postgres').service, 1);
+  await pool.end();
+  await expect(pool.query('select').catch(translateError)).rejects.toMatchObject({ code: 'unavailable' });
+});
