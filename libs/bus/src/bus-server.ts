@@ -29,6 +29,9 @@ export class BusServer extends Server implements CustomTransportStrategy {
   private readonly reader = new FrameReader();
   private stopTakingCalls: (() => void)[] = [];
   private heartbeat?: NodeJS.Timeout;
+  private awakeAt = performance.now();
+  /** Set after a pause of this process, until all that NATS had sent meanwhile has been read. */
+  private backlog?: Promise<void>;
 
   constructor(
     private readonly wire: Wire,
@@ -111,7 +114,9 @@ export class BusServer extends Server implements CustomTransportStrategy {
     const { service } = this.identity;
     const span = { kind: SpanKind.SERVER, parent: trace ?? null, attributes: { 'tenon.service': service } };
     this.active.set(id, call);
+    this.noticePause();
     try {
+      if (this.backlog) await this.backlog.then(() => call.abort.signal.throwIfAborted());
       call.send('result', await inSpan(`${service}/${name}`, span, () => this.invoke(name, body, context)));
     } catch (error) {
       call.send('error', toFailure(error));
@@ -129,7 +134,25 @@ export class BusServer extends Server implements CustomTransportStrategy {
     return isObservable(result) ? lastValueFrom(result) : result;
   }
 
+  /**
+   * The caller of a call that lay unread may have given up, and had it and later changes done by another replica.
+   * Its cancel is further down the backlog, or lost if NATS has dropped this connection.
+   */
+  private noticePause(): void {
+    const asleepMs = performance.now() - this.awakeAt;
+    this.awakeAt += asleepMs;
+    if (asleepMs < liveness.everyMs * liveness.silentBeats) return;
+    this.backlog = this.wire
+      .flush()
+      .catch(() => {
+        const paused = new TenonError('unavailable', `The ${this.identity.service} service was paused.`);
+        for (const call of this.active.values()) call.abort.abort(paused);
+      })
+      .finally(() => (this.backlog = undefined));
+  }
+
   private beat(): void {
+    this.noticePause();
     for (const call of this.active.values()) {
       if (!call.sentSinceBeat) call.send('alive');
       call.sentSinceBeat = false;

@@ -1,7 +1,7 @@
 import { findExecutor, procedure, TenonError } from '@tenon/contracts';
 import { gate, startTestNats } from '@tenon/testing';
 import { connect, jwtAuthenticator } from 'nats';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { BusServer } from './bus-server.ts';
 import { Bus } from './bus.ts';
 import { issueCredential, parseCredential } from './credentials.ts';
@@ -48,6 +48,19 @@ test('bodies larger than NATS carries cross in both directions, among several re
     return answer === text && chunks.join() === text;
   });
   expect(await Promise.all(echoes)).toEqual(Array(6).fill(true));
+});
+
+test('a replica that wakes from a pause leaves undone what its caller has given up', async () => {
+  const done = [];
+  await serve({ service: 'scheduler' }, { put: async (value) => done.push(value) });
+  const put = (value, signal) => bus.call(procedure('scheduler', 'put'), value, { signal });
+  const now = performance.now.bind(performance);
+  using _ = vi.spyOn(performance, 'now').mockImplementation(() => now() + 60_000);
+  const giveUp = new AbortController();
+  const stale = put('stale', giveUp.signal).catch(() => {});
+  giveUp.abort();
+  await Promise.all([stale, put('wanted')]);
+  expect(done).toEqual(['wanted']);
 });
 
 test('a cancel reaches the handler, and an error keeps its code', async () => {
