@@ -6,7 +6,7 @@ import { FrameSocket } from './frame-socket.ts';
 
 afterEach(() => vi.useRealTimers());
 
-async function connect() {
+async function connect(first) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   await once(server, 'listening');
   const client = new WebSocket(`ws://127.0.0.1:${server.address().port}`);
@@ -17,7 +17,7 @@ async function connect() {
   });
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] });
   const frames = new FrameSocket(socket);
-  frames.serve({ receive: async () => {}, refuse: (error) => frames.close(error) });
+  frames.serve({ receive: async () => {}, refuse: (error) => frames.close(error) }, first);
   return { client, socket, frames };
 }
 
@@ -25,6 +25,16 @@ test('a client that never signs in is closed with 4401', async () => {
   const { client } = await connect();
   vi.advanceTimersByTime(10_000);
   expect((await once(client, 'close'))[0]).toBe(4401);
+});
+
+test('a client whose key is still being checked is not told that it sent none', async () => {
+  const checked = Promise.withResolvers();
+  const { socket, frames } = await connect(checked.promise);
+  await vi.advanceTimersByTimeAsync(10_000);
+  frames.signedIn();
+  checked.resolve();
+  await vi.advanceTimersByTimeAsync(0);
+  expect(socket.readyState).toBe(WebSocket.OPEN);
 });
 
 test('a client that takes nothing of what it is sent holds its sender up only until it is dropped', async () => {

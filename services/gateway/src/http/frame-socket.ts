@@ -26,10 +26,11 @@ export class FrameSocket<Frame extends object> {
   serve(handler: FrameHandler, first?: Promise<void>): void {
     const { socket } = this;
     if (first) this.handling = first;
-    this.signInDeadline = setTimeout(
-      () => handler.refuse(new TenonError('unauthenticated', 'No key came within ten seconds.')),
-      signInMs,
-    );
+    const refuse = (): void =>
+      this.signInDeadline &&
+      handler.refuse(new TenonError('unauthenticated', 'No key came within ten seconds.'));
+    // A key that came in time gets its own answer, however slow Postgres is: a client does not retry a 4401.
+    this.signInDeadline = setTimeout(() => void this.handling.then(refuse), signInMs);
     const heartbeat = setInterval(() => this.ping(), heartbeatMs);
     socket.on('pong', () => (this.unansweredPings = 0));
     socket.on('message', (bytes: Buffer) => {
