@@ -15,7 +15,7 @@ const seed = Number(process.env.TEST_SEED ?? 1);
 const tenon = useTenon({
   variables: {
     TENON_SIGN_INS_PER_MINUTE: '1000000',
-    NODE_OPTIONS: `--import=${new URL('loopback-only.js', import.meta.url).href}`,
+    NODE_OPTIONS: `--import=${new URL('programs/loopback-only.js', import.meta.url).href}`,
   },
 });
 const fixtures = Object.values(import.meta.glob('../../isolation/owned/*.ts', { eager: true }));
