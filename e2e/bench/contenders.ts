@@ -62,7 +62,7 @@ export async function langGraphContender(stage: Stage): Promise<Peer> {
   };
 }
 
-export function seedOf(messages: number): Seed {
+function seedOf(messages: number): Seed {
   return Array.from({ length: messages }, (_, index) => ({
     role: index % 2 ? 'assistant' : 'user',
     content: `Message ${index}. ${'Some words about the work in hand. '.repeat(6)}`,

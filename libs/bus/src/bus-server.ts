@@ -58,7 +58,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
   async close(): Promise<void> {
     for (const stop of this.stopTakingCalls) stop();
     // A call that NATS routed here before it heard of that is still answered.
-    if (this.wire.connected) await Promise.race([this.wire.flush().catch(() => {}), pause(500)]);
+    await this.wire.flushBriefly();
     await this.drained(Math.max(this.drainSeconds, 1));
     const stopping = new TenonError('unavailable', `The ${this.identity.service} service is stopping.`);
     for (const call of this.active.values()) call.abort.abort(stopping);

@@ -113,8 +113,13 @@ export class Wire {
     return this.nats.flush();
   }
 
-  async close(): Promise<void> {
+  /** For a process that is stopping, and must not wait for a NATS that is away. */
+  async flushBriefly(): Promise<void> {
     if (this.connected) await Promise.race([this.flush().catch(() => {}), pause(500)]);
+  }
+
+  async close(): Promise<void> {
+    await this.flushBriefly();
     if (--this.users > 0) return;
     Wire.shared.delete(this.key);
     await this.nats.close();

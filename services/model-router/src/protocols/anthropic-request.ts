@@ -25,7 +25,7 @@ const defaultThinking = 4096;
 const askForJson = 'Answer with one JSON object and nothing else.';
 
 /** The base may be given with or without `/v1`. */
-export function anthropicUrl(base: string): URL {
+function anthropicUrl(base: string): URL {
   const url = new URL(base);
   url.pathname = `${url.pathname.replace(/\/+$/, '').replace(/\/v1(\/messages)?$/, '')}/v1/messages`;
   return url;

@@ -1,4 +1,4 @@
-import { cleanJson, newId, type ToolCallPart, truncate } from '@tenon/contracts';
+import { cleanJson, isObject, newId, type ToolCallPart, truncate } from '@tenon/contracts';
 
 export interface StreamedCall {
   /** Tenon's own id, once the call has been announced under it. */
@@ -32,9 +32,7 @@ function parseObject(text: string): Record<string, unknown> | undefined {
   try {
     // Counted from level 8, since the arguments will sit that deep inside an event.
     const value: unknown = cleanJson(JSON.parse(text), 8);
-    return typeof value === 'object' && value && !Array.isArray(value)
-      ? (value as Record<string, unknown>)
-      : undefined;
+    return isObject(value) ? value : undefined;
   } catch {
     return undefined;
   }

@@ -4,7 +4,8 @@ import { describeModel, hasCode, type ModelInfo } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 
-const routerRestartMs = 60_000;
+/** How long a call waits for a router to come back. */
+export const routerRestartMs = 60_000;
 
 export type Described = Partial<Pick<ModelInfo, 'ref' | 'context'>>;
 

@@ -20,6 +20,7 @@ import {
 } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
+import { routerRestartMs } from '../context/windows.ts';
 import { eventsOf } from '../loop/history.ts';
 import type {
   AnswerWatch,
@@ -34,8 +35,6 @@ import type { Feed } from '../runs/feed.ts';
 import type { SessionRow } from '../sessions/session-row.ts';
 import type { Lease } from './lease.ts';
 import { LiveAnswer } from './live-answer.ts';
-
-const routerRestartMs = 60_000;
 
 /** Connects the loop to its lease, the model router and the session's followers. */
 export class ActiveRun implements RunContext {
