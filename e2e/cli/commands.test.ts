@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Api, Launched, providerKey, tenonBin, useTenon } from '@tenon/testing';
 import { TestIssuer } from '@tenon/testing/test-issuer';
@@ -243,12 +243,20 @@ describe.concurrent('tenon', { timeout: 240_000 }, () => {
 
   test('loads no server code for a client command', async () => {
     const { admin } = await tenon.tenant();
-    const hook = `import m from 'node:module'; m.registerHooks({ resolve: (name, from, next) => (console.error(name), next(name, from)) });`;
+    const hook = `import m from 'node:module'; m.registerHooks({ load: (url, context, next) => (console.error(url), next(url, context)) });`;
     using shell = new Shell(admin, {
       NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(hook)}`,
     });
+    const sourcesOf = (url) => JSON.parse(readFileSync(new URL(`${url}.map`), 'utf8')).sources;
     const { stderr } = await shell.run('get agents');
-    expect(stderr).toMatch(/^zod$/m);
-    expect(stderr).not.toMatch(/^(@nestjs|@prisma|@opentelemetry|pg$|nats|bullmq|fastify|ink$|react)/m);
+    // A chunk's source map names the packages that are bundled into it.
+    const loaded = stderr
+      .match(/^file:.*/gm)
+      .flatMap((url) => (existsSync(new URL(`${url}.map`)) ? [url, ...sourcesOf(url)] : url))
+      .join('\n');
+    expect(loaded).toContain('node_modules/zod/');
+    expect(loaded).not.toMatch(
+      /node_modules\/(@nestjs|@prisma|@opentelemetry|pg|nats|bullmq|fastify|ink|react)\//,
+    );
   });
 });
