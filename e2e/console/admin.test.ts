@@ -174,7 +174,7 @@ describe('a document', () => {
     await tab.main.getByText('Form', { exact: true }).click();
     await tab.field('Instructions').fill('Be brief.');
     await tab.press('Save');
-    await tab.sees('Saved');
+    await tab.sees(/Saved/);
     expect(await world.admin.get('/v1/agents/yaml')).toMatchObject({
       revision: 2,
       description: '运维',
@@ -228,7 +228,8 @@ describe('a document', () => {
     tab.allow(/status of 404/);
     await tab.choose('Act as a user', 'ann');
     await tab.choose('Scope', 'Group: ops');
-    await tab.main.getByRole('link', { name: 'New' }).click();
+    // The link takes the scope one render after the choice.
+    await tab.main.getByRole('link', { name: 'New' }).and(tab.page.locator('[href*=group]')).click();
     await tab.field('Name').fill('yearly');
     await tab.field('Input').fill('Look back.');
     await tab.field('Cron expression').fill('0 12 15 6 *');
@@ -247,11 +248,13 @@ test('settings send only what was changed', async () => {
   await tab.field('Sessions').fill('30');
   await world.admin.patch('/v1/settings', { timezone: 'Asia/Seoul' });
   await tab.press('Save');
-  await tab.sees('Saved');
-  expect(await world.admin.get('/v1/settings')).toMatchObject({
-    timezone: 'Asia/Seoul',
-    sessions: { retention_days: 30 },
-  });
+  await tab.sees(/Saved/);
+  await expect
+    .poll(() => world.admin.get('/v1/settings'))
+    .toMatchObject({
+      timezone: 'Asia/Seoul',
+      sessions: { retention_days: 30 },
+    });
 });
 
 test('a key is shown once and works until it is revoked, and a secret is never shown', async () => {

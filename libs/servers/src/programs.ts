@@ -14,7 +14,7 @@ import {
   runQuietly,
 } from '../../../bin/setup/programs.js';
 
-export { fromCondaForge, isRoot, progress, runQuietly };
+export { findOnPath, fromCondaForge, isRoot, progress, runQuietly };
 
 /** A data folder belongs to one major version of Postgres, so that is pinned. */
 export function postgresBin(): string {

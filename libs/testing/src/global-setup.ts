@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { migrate } from '@tenon/database';
 import { pause } from '@tenon/runtime';
 import {
+  findOnPath,
   natsProgram,
   type PostgresUrls,
+  progress,
   sandboxBin,
   startPostgres,
   Supervisor,
@@ -27,6 +29,8 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   natsProgram();
   valkeyProgram();
   sandboxBin();
+  for (const program of ['bash', 'diff', 'git', 'script', 'tar'])
+    if (!findOnPath(program)) progress(`${program} is not on PATH, so the tests that run it will fail`);
   const supervisor = new Supervisor(mkdtempSync(join(tmpdir(), 'tenon-test-')));
   const tearDown = async (): Promise<void> => {
     // A worker's shared Tenon stops when the worker has ended, and needs Postgres until then.
