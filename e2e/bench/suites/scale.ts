@@ -8,13 +8,12 @@ const turnsPerRound = 1000;
 
 /** Copies each tenant's one real session, with its run, events and usage, until the tenant has enough events. */
 async function copySessions(stage: Stage): Promise<void> {
-  const [{ events = 1 } = {}] = await stage.sql<{ events: number }>(
-    'select max(last_seq) as events from sessions',
-  );
+  const [longest] = await stage.sql<{ events: number }>('select max(last_seq) as events from sessions');
+  const copies = Math.ceil(eventsPerTenant / (longest?.events ?? 1));
   const copy = (table: string, ...ids: string[]): string => `
     insert into ${table} select (jsonb_populate_record(t, jsonb_build_object(
       ${ids.map((id) => `'${id}', t.${id} || n`).join()}
-    ))).* from generate_series(2, ${Math.ceil(eventsPerTenant / events)}) n, ${table} t;`;
+    ))).* from generate_series(2, ${copies}) n, ${table} t;`;
   // The role of a replica fires no trigger: these things have already happened.
   await stage.sql(`set session_replication_role = replica;
     ${copy('sessions', 'id')} ${copy('runs', 'id', 'session_id')}
