@@ -84,6 +84,10 @@ joinSeconds: 900
 # Where users reach the gateway. By default https:// and the host of the Ingress or HTTPRoute.
 publicUrl: ''
 
+# Addresses or CIDRs of the proxies in front of the gateway, such as the ingress controller's pods. Their
+# X-Forwarded-For is believed. Without it, everyone behind one proxy shares one limit on sign-ins.
+trustedProxies: []
+
 gatewayService:
   type: ClusterIP
   annotations: {}

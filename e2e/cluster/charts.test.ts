@@ -37,6 +37,13 @@ test('two renders are identical, and hold no Secret', async () => {
   expect(ofKind(first, 'Secret')).toEqual([]);
 });
 
+test('the gateway believes only the proxies that are listed', async () => {
+  const proxies = async (values) =>
+    variablesOf(podOf(await render('tenon', 'tenon', values), 'gateway')).TENON_TRUSTED_PROXIES;
+  expect(await proxies({})).toBeUndefined();
+  expect(await proxies({ trustedProxies: ['10.1.0.0/16', '::1'] })).toBe('10.1.0.0/16,::1');
+});
+
 test('an upgrade makes a new migration Job, and leaves the bundled servers running', async () => {
   const before = await render('tenon', 'tenon');
   const after = await render('tenon', 'tenon', { image: { tag: 'next' }, podAnnotations: { a: 'b' } });

@@ -16,7 +16,7 @@ const run = async (cwd, command, ...args) =>
   (await promisify(execFile)(command, args, { cwd, env })).stdout.trim();
 
 const scratch = mkdtempSync(join(tmpdir(), 'tenon-install-'));
-afterAll(() => rmSync(scratch, { recursive: true }), 300_000);
+afterAll(() => rmSync(scratch, { recursive: true }), 900_000);
 
 async function answerAfterInstalling(name, source) {
   const folder = join(scratch, name);

@@ -257,8 +257,11 @@ describe('lists', () => {
       { calls: [{ name: 'web_search', input: { query: 'tenons' } }] },
       (asked) => `${listsTools(asked)}: ${asked.results[0]}`,
     );
-    const { api } = await setUp({ find, other: {} }, { script, model: { search_mcp: 's/find' } });
+    const model = { search_mcp: 's/find', aliases: ['best'] };
+    const { api } = await setUp({ find, other: {} }, { script, model });
     expect(await shown(api)).toBe('mcp__s__other: hits for tenons');
+    const byAlias = await api.ask(await api.session({ model: 'best' }), 'go');
+    expect(byAlias.output).toBe('mcp__s__other: hits for tenons');
   });
 });
 

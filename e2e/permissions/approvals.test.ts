@@ -285,7 +285,9 @@ describe('permissions', () => {
     await admin.put('/v1/secrets/pem', { value: secret });
     const run = await ann.ask(session, 'Write it.');
     expect((await ann.get(approvalOf(run))).input.content).toBe('key: [secret pem]');
-    await decide(ann, run, { decision: 'allow', input: write('b.txt', secret).input, reason: secret });
+    const edit = { decision: 'allow', input: write('b.txt', secret).input };
+    expect((await ann.request('POST', approvalOf(run), edit)).body.error.message).toContain('holds a secret');
+    await decide(ann, run, { decision: 'allow', input: write('b.txt', 'none').input, reason: secret });
 
     const entries = (await admin.get('/v1/audit')).data
       .filter(({ details }) => details.run_id === run.id)
@@ -293,7 +295,7 @@ describe('permissions', () => {
     expect(entries).toMatchObject([
       { action: 'permission.deny', details: { tool: 'edit_file', reason: 'The rule edit_file denies it.' } },
       { action: 'permission.ask', details: { input: { content: 'key: [secret pem]' }, risk: 'medium' } },
-      { action: 'approval.allowed', details: { input: { content: '[secret pem]' }, reason: '[secret pem]' } },
+      { action: 'approval.allowed', details: { input: { content: 'none' }, reason: '[secret pem]' } },
       { action: 'permission.allow', details: { input: { path: 'b.txt' }, session_id: session } },
       { action: 'tool.executed', details: { tool: 'write_file', status: 'ok' } },
     ]);

@@ -236,6 +236,18 @@ describe('an attempt', () => {
     });
   });
 
+  test('that was given up for lost is charged for what arrived, if its provider counts nothing', async () => {
+    const answer = gate();
+    const script = () => answer.then(() => ({ text: 'ok', usage: { input: 0, output: 0 } }));
+    const tenant = await budgeted(daily(1), { script });
+    const call = router.ask(tenant, { max_output_tokens: 10 });
+    await expect.poll(() => tenant.model.requests.length).toBe(1);
+    await giveUpHolds(tenant);
+    answer.open();
+    await call;
+    expect(await totalOf(tenant)).toMatchObject({ requests: 1, estimated_requests: 1, cost_usd: 0.01 });
+  });
+
   test('is charged for the searches that the provider made', async () => {
     const usage = { input_tokens: 10, output_tokens: 1, server_tool_use: { web_search_requests: 2 } };
     const script = () => ({ events: [{ type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage }] });

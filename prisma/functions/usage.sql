@@ -144,8 +144,9 @@ begin
     delete from budget_holds where id = u.id;
     if not found then
       -- The router was only slow. What it knows replaces the estimate that the sweep charged. What it guesses
-      -- does not: it has not read what the provider went on to send.
-      delete from usage_records where id = u.id and outcome = 'lost' and not u.estimated returning * into v_lost;
+      -- of an unfinished answer does not: it has not read what the provider went on to send.
+      delete from usage_records where id = u.id and outcome = 'lost' and (u.outcome = 'completed' or not u.estimated)
+        returning * into v_lost;
     end if;
   end if;
 

@@ -14,6 +14,9 @@
   "TENON_JOIN_PORT" 7701
   "TENON_JOIN_SECONDS" $.Values.joinSeconds
   "TENON_JOIN_POOL_ACCOUNT" ($.Values.pool.enabled | ternary (printf "%s:%s-pool" $.Release.Namespace $.Release.Name) "")) }}
+{{- with $.Values.trustedProxies }}
+{{- $_ := set $variables "TENON_TRUSTED_PROXIES" (join "," .) }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: apps/v1

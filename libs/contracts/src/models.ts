@@ -215,8 +215,13 @@ type InTenant = { tenant: string; config_version?: number };
 
 export const listCatalogue = procedure<InTenant, ModelInfo[]>('model-router', 'listCatalogue');
 
+export type DescribedModel = ModelInfo & Pick<ModelSpec, 'search_mcp'>;
+
 /** The model that a call would try first. The answer holds for as long as the configuration's version does. */
-export const describeModel = procedure<InTenant & ModelChoice, ModelInfo>('model-router', 'describeModel');
+export const describeModel = procedure<InTenant & ModelChoice, DescribedModel>(
+  'model-router',
+  'describeModel',
+);
 
 /** Answers with provider:model, or refuses with the known models listed. */
 export const qualifyModel = procedure<{ tenant: string; model: string; field: string }, string>(

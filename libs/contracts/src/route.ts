@@ -19,6 +19,8 @@ export interface RouteSpec {
   streamsBody?: true;
   /** A lower limit than the usual, at which the gateway stops reading the body. */
   bodyBytes?: number;
+  /** How long its service may take, if that is more than the usual 30 s. */
+  timeoutMs?: number;
   /** Without one, the answer is 204. */
   response?: z.ZodType;
   /** The body of an error answer, for a route that speaks another's protocol. */

@@ -128,6 +128,7 @@ export const forkSession = route({
   method: 'POST',
   path: '/v1/sessions/{id}/fork',
   summary: 'Copy a session’s history and files into a new session',
+  timeoutMs: 600_000,
   body: z.strictObject({
     through_seq: z
       .int32()

@@ -4,7 +4,7 @@ import { Client, type Pool } from 'pg';
 
 /** Time is counted in beats, so that a pause of this process is not blamed on Postgres. */
 const beatMs = 500;
-const beats = { untilKnock: 2, forAnswer: 8, betweenKnocks: 10 };
+const beats = { untilKnock: 2, forLookup: 20, forAnswer: 8, betweenKnocks: 10 };
 
 /**
  * Notices a Postgres that is frozen or cut off. That closes no connection, so each query would wait for ever. A time
@@ -39,7 +39,10 @@ export class Lookout {
   private startKnock(): void {
     const socket = new Socket().unref();
     const client = new Client({ connectionString: this.connectionString, stream: () => socket });
-    this.knock = { socket, beats: 0 };
+    const knock = { socket, beats: -beats.forLookup };
+    // The time that its name takes to look up is not Postgres's.
+    socket.once('connectionAttempt', () => (knock.beats = 0));
+    this.knock = knock;
     void client
       .on('error', () => {})
       .connect()

@@ -23,6 +23,11 @@ test('a fragment, a declared charset and a byte order mark are all read', async 
   expect((await extract('text/markdown', '\xff\xfeh\0i\0')).text).toBe('hi');
 });
 
+test('text that only quotes a charset is read as UTF-8', async () => {
+  const { text } = await extract('text/markdown', 'Use `<meta charset="gbk">` in caf\xc3\xa9.html');
+  expect(text).toContain('café');
+});
+
 test('a PDF gives its text', async () => {
   const stream = 'BT /F1 12 Tf 20 100 Td (Quarterly report) Tj ET';
   const objects = [

@@ -1,5 +1,5 @@
 import { messageOf, TenonError } from '@tenon/contracts';
-import { Threads } from '@tenon/runtime';
+import { KeyedQueue, Threads } from '@tenon/runtime';
 
 const timeLimitSeconds = 30;
 
@@ -17,7 +17,15 @@ export interface Extracted {
   text: string;
 }
 
-const threads = new Threads<Source, Extracted>('extract', { threads: 2, heapMb: 768 });
+/** Both threads must fit in a container beside the service, or the kernel would end that instead. */
+const heapMb = Math.min(Math.floor(process.constrainedMemory() / 2 ** 20 / 3) || Infinity, 768);
+const threads = new Threads<Source, Extracted>('extract', { threads: 2, heapMb });
+const tenants = new KeyedQueue();
+
+/** One of a tenant's documents at a time, so that its slow ones leave a thread for others. */
+export function extractTextFor(tenant: string, source: Source, signal?: AbortSignal): Promise<Extracted> {
+  return tenants.run(tenant, () => extractText(source, signal));
+}
 
 /** The readable text of a document. Parsing runs in a thread that is ended if it takes too long or too much. */
 export async function extractText(source: Source, signal?: AbortSignal): Promise<Extracted> {

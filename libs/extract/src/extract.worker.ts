@@ -23,7 +23,8 @@ export default async function extract({ media_type, bytes, url }: Source): Promi
   if (!/^text\/|[/+](json|xml|yaml|javascript)$/.test(essence))
     throw new Error('only text, HTML, PDF, docx, xlsx and pptx are understood');
 
-  const encoding = sniffEncoding(bytes, {
+  // Other text can only quote a <meta> tag, so no more than its byte order mark is looked at.
+  const encoding = sniffEncoding(/html|xml/.test(essence) ? bytes : bytes.subarray(0, 3), {
     transportLayerEncodingLabel: params.get('charset') ?? undefined,
     defaultEncoding: 'UTF-8',
   });

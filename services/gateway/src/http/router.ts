@@ -64,7 +64,8 @@ export class Router implements OnModuleInit {
     route: RouteSpec,
     responder?: Responder & { answer: Answerer },
   ): void {
-    const answer = responder?.answer ?? ((input) => this.bus.call(route, input));
+    const answer =
+      responder?.answer ?? ((input) => this.bus.call(route, input, { timeoutMs: route.timeoutMs }));
     fastify.route({
       method: route.method,
       url: route.path.replaceAll(/\{(\w+)\}/g, ':$1'),

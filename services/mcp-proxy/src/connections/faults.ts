@@ -1,4 +1,5 @@
 import { hasCode, type McpChallenge, type McpFailure, messageOf, truncate } from '@tenon/contracts';
+import { neverSent } from '@tenon/egress';
 
 /** A failure in words that say what to do. */
 export class Fault extends Error {
@@ -91,5 +92,6 @@ export function toFault(error: unknown): Fault {
     return new Fault('unreachable', `Its certificate is not trusted (${code}). ${advice}`);
   }
   if (isRpcError(error)) return new Fault('rejected', messageOf(error));
+  if (neverSent(error)) return new Fault('unreachable', `It cannot be reached: ${messageOf(error)}.`);
   return new Fault('interrupted', `The connection to it broke: ${messageOf(error)}.`);
 }

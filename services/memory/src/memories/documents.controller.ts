@@ -9,7 +9,7 @@ import {
   TenonError,
   truncate,
 } from '@tenon/contracts';
-import { extractText } from '@tenon/extract';
+import { extractTextFor } from '@tenon/extract';
 import { chunkLength } from '../text/chunks.ts';
 import { MemoriesService } from './memories.service.ts';
 import { MemoriesStore } from './memories.store.ts';
@@ -35,7 +35,10 @@ export class DocumentsController {
     const { caller, query, upload } = request;
     const owners = [ownerAt(caller, query)];
     const { media_type, base64, name }: Sent = upload ?? (await this.storedFile(request));
-    const { title, text } = await extractText({ media_type, bytes: Buffer.from(base64, 'base64') });
+    const { title, text } = await extractTextFor(caller.tenant, {
+      media_type,
+      bytes: Buffer.from(base64, 'base64'),
+    });
     const content = text.replaceAll(/\r\n?/g, '\n').trim();
     if (content === '')
       throw new TenonError('invalid_request', 'The document holds no text. Scanned pages are not read.');

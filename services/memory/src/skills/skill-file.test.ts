@@ -52,6 +52,12 @@ test('values that lack their quotes are read as text, with a warning for each', 
   ]);
 });
 
+test('a replacement character that is really in the file is no damage', async () => {
+  expect((await withFields('description: Mends \uFFFD in names.')).front_matter.description).toContain(
+    '\uFFFD',
+  );
+});
+
 test.for([
   ['# No front matter', /line 1: .*must start with/],
   ['', /line 1: .*must start with/],

@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { messageOf, type ProviderSpec, TenonError } from '@tenon/contracts';
+import { neverSent } from '@tenon/egress';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { ProviderFailure } from '../protocols/provider-failure.ts';
@@ -92,15 +93,8 @@ export async function exchange(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ProviderFailure || error instanceof TenonError) throw error;
-    throw new ProviderFailure(messageOf(error), { refused: neverConnected(error) });
+    throw new ProviderFailure(messageOf(error), { refused: neverSent(error) });
   }
-}
-
-function neverConnected(error: unknown): boolean {
-  const { syscall = '', code = '' } = error as NodeJS.ErrnoException;
-  return (
-    /^(connect|getaddrinfo)$/.test(syscall) || /CONNECT_TIMEOUT|INVALID_ARG|CERT|WRONG_VERSION/.test(code)
-  );
 }
 
 async function read(

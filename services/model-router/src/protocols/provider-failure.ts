@@ -1,4 +1,5 @@
 import { truncate } from '@tenon/contracts';
+import { retryAfterMs } from '@tenon/egress';
 
 /** The status that each kind of error would have had, had it not come inside a 200 stream. */
 const statusOfType: Record<string, number> = {
@@ -116,12 +117,7 @@ function describe(body: ErrorBody | string): string {
 }
 
 function readRetryAfter(headers: Record<string, unknown>): number | undefined {
-  const header = String(headers['retry-after']);
-  const readings = [
-    Number(headers['retry-after-ms']),
-    Number(header) * 1000,
-    Date.parse(header) - Date.now(),
-  ];
+  const readings = [Number(headers['retry-after-ms']), retryAfterMs(String(headers['retry-after']))];
   return readings.find((ms) => ms >= 0 && ms < longestRetryAfterMs);
 }
 

@@ -29,7 +29,9 @@ export class CatalogueController {
 
   @Handle(describeModel)
   async describe(request: InputOf<typeof describeModel>): Reply<typeof describeModel> {
-    return toModelInfo((await this.catalogues.at(request.tenant, request.config_version)).chatModel(request));
+    const entry = (await this.catalogues.at(request.tenant, request.config_version)).chatModel(request);
+    // An operator's model cannot name one of a tenant's servers.
+    return { ...toModelInfo(entry), search_mcp: entry.offered ? undefined : entry.spec.search_mcp };
   }
 
   @Handle(qualifyModel)

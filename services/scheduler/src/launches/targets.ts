@@ -36,8 +36,7 @@ export function checkDeliver(config: TenantConfig, owner: Owner, target: Deliver
     throw new TenonError('forbidden', `deliver: only the tenant or that user may deliver to ${target}.`);
 }
 
-/** A `deliver` target as it is stored. */
-/** A target that is as it was keeps its seals, so that sending it again is no change. */
+/** A `deliver` target as it is stored. One that is as it was keeps its seals, so that sending it again is no change. */
 export function sealDeliver(
   config: TenantConfig,
   owner: Owner,

@@ -8,6 +8,7 @@ import {
   workflows,
   type WorkflowSpec,
   type WorkflowStep,
+  withoutFence,
 } from '@tenon/contracts';
 import { DocumentsStore, type TenantConfig } from '@tenon/tenancy';
 import {
@@ -115,10 +116,9 @@ function variablesOf(input: object, reached: Map<string, LaunchRow>): object {
   return { input, steps: Object.fromEntries(steps) as object };
 }
 
-/** Models often put JSON in a code fence. */
 function parsedOrNull(output: string | null): unknown {
   try {
-    return JSON.parse(output?.trim().replace(/^```(?:json)?\s([^]*)```$/, '$1') ?? '');
+    return JSON.parse(withoutFence(output ?? ''));
   } catch {
     return null;
   }

@@ -1,4 +1,4 @@
-import { type Compacted, estimateMessage, type Message } from '@tenon/contracts';
+import { type Compacted, estimateMessage, type Message, tagged } from '@tenon/contracts';
 import { describeFrame } from '../delegation/frame/frame.ts';
 import { type Standing, toMessages } from '../loop/history.ts';
 import type { HistoryEvent } from '../loop/run.ts';
@@ -12,7 +12,7 @@ export function conversationOf({ compacted, events }: Standing, caps?: ResultCap
 
 /** A user turn, since many chat templates refuse a second system message. */
 function summaryTurn({ summary, request, frame }: Compacted): Message {
-  const text = `<earlier_conversation>\n${summary}\n</earlier_conversation>`;
+  const text = tagged('earlier_conversation', summary);
   const task = request && `You are in the middle of working on this message of the user:\n${request}`;
   return {
     role: 'user',

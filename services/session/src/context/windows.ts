@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import { describeModel, hasCode, type ModelInfo } from '@tenon/contracts';
+import { type DescribedModel, describeModel, hasCode } from '@tenon/contracts';
 import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 
 /** How long a call waits for a router to come back. */
 export const routerRestartMs = 60_000;
 
-export type Described = Partial<Pick<ModelInfo, 'ref' | 'context'>>;
+export type Described = Partial<Pick<DescribedModel, 'ref' | 'context' | 'search_mcp'>>;
 
 /** Knows each model's context window. The router is asked once for each version of a tenant's configuration. */
 @Injectable()

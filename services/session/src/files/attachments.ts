@@ -3,7 +3,6 @@ import { Bus } from '@tenon/bus';
 import {
   type Caller,
   type EventData,
-  executorRestartMs,
   type FileRef,
   hasCode,
   type InputPart,
@@ -15,7 +14,6 @@ import {
 } from '@tenon/contracts';
 import { acrossOwners } from '@tenon/database';
 import { fitImage } from '@tenon/images';
-import { whileUnavailable } from '@tenon/runtime';
 import type { Feature } from '../loop/feature.ts';
 import { standing } from '../loop/history.ts';
 import type { RunContext } from '../loop/run.ts';
@@ -72,21 +70,15 @@ export class Attachments implements Feature {
   }
 
   private async copyToWorkspace(run: RunContext, { file_id, name }: FileRef): Promise<string> {
-    const { signal } = run;
     try {
       // The sender's right to the file was checked then. In a group's session the file may be one member's own.
       const { bytes } = await this.store.read(acrossOwners(run.scope.tenant), file_id);
-      const path = await whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
-        const { ref, at } = await this.workspaces.open(run.session, run.config.plane);
-        return this.bus.call(
-          placeUpload,
-          { ...ref, name, base64: bytes.toString('base64') },
-          { ...at, signal },
-        );
-      });
+      const path = await this.workspaces.reach(run, (ref, options) =>
+        this.bus.call(placeUpload, { ...ref, name, base64: bytes.toString('base64') }, options),
+      );
       return `The attached file ${JSON.stringify(name)} is in the workspace at ${JSON.stringify(path)}.`;
     } catch (error) {
-      if (signal.aborted || !(error instanceof TenonError)) throw error;
+      if (run.signal.aborted || !(error instanceof TenonError)) throw error;
       return `The attached file ${JSON.stringify(name)} could not be put in the workspace. ${error.message}`;
     }
   }

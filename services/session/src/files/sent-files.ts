@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
-import { executorRestartMs, fetchWorkspaceFile, type FileRef, hasCode, TenonError } from '@tenon/contracts';
-import { whileUnavailable } from '@tenon/runtime';
+import { fetchWorkspaceFile, type FileRef, hasCode, TenonError } from '@tenon/contracts';
 import { z } from 'zod';
 import type { Feature, Setup } from '../loop/feature.ts';
 import { eventsOf } from '../loop/history.ts';
@@ -55,15 +54,14 @@ export class SentFiles implements Feature {
     return file;
   }
 
-  private async fetch({ session, config, signal }: RunContext, path: string): Promise<Buffer> {
+  private async fetch(run: RunContext, path: string): Promise<Buffer> {
     try {
-      const base64 = await whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
-        const { ref, at } = await this.workspaces.open(session, config.plane);
-        return this.bus.call(fetchWorkspaceFile, { ...ref, path }, { ...at, signal });
-      });
+      const base64 = await this.workspaces.reach(run, (ref, options) =>
+        this.bus.call(fetchWorkspaceFile, { ...ref, path }, options),
+      );
       return Buffer.from(base64, 'base64');
     } catch (error) {
-      if (signal.aborted || !hasCode(error, 'unavailable')) throw error;
+      if (run.signal.aborted || !hasCode(error, 'unavailable')) throw error;
       throw new TenonError('tool_failed', `${error.message} The file was not sent.`);
     }
   }

@@ -8,18 +8,13 @@ import {
   TenonError,
   type ToolResult,
 } from '@tenon/contracts';
-import { Egress } from '@tenon/egress';
+import { Egress, neverSent, readBody } from '@tenon/egress';
 import { signatureHeaders, signingSecret } from '@tenon/tenancy';
-import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 import { backendContextOf } from '../end-users/end-users.ts';
 import type { RunContext } from '../loop/run.ts';
 import type { ToolCall } from '../loop/tool.ts';
 
 const defaultSeconds = 30;
-
-/** Failures that come before a byte of the request has left. */
-const neverSent =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_(CONNECT_TIMEOUT|INVALID_ARG))$|CERT/;
 
 /** A proxy answers these when it has no answer from the backend, which may have acted all the same. */
 const lostByProxy = new Set([502, 504]);
@@ -43,18 +38,17 @@ export class BackendCalls {
         redirect: 'manual',
         signal: AbortSignal.any([run.signal, deadline]),
       });
-      const answer = response.body as ReadableStream | null;
-      const text = answer ? String(await getStreamAsBuffer(answer, { maxBuffer: functionResultBytes })) : '';
+      const text = (await readBody(response, functionResultBytes))?.toString();
+      if (text === undefined)
+        return { status: 'error', output: 'The function ran, but its answer is over 1 MiB.' };
       if (response.ok) return { status: 'ok', output: text };
       const output = `The function answered ${response.status}. ${text}`.trim();
       if (spec.effect === 'read' || !lostByProxy.has(response.status)) return { status: 'error', output };
       return { status: 'unknown', output: `The call’s outcome is unknown. ${output}` };
     } catch (error) {
       run.signal.throwIfAborted();
-      if (error instanceof MaxBufferError)
-        return { status: 'error', output: 'The function ran, but its answer is over 1 MiB.' };
       const cause = deadline.aborted ? `No answer came within ${timeout_seconds} s.` : messageOf(error);
-      if (error instanceof TenonError || neverSent.test(String((error as { code?: unknown }).code)))
+      if (error instanceof TenonError || neverSent(error))
         return { status: 'error', output: `The function was not called. ${cause}` };
       if (spec.effect === 'read') return { status: 'error', output: `The function failed. ${cause}` };
       return { status: 'unknown', output: `The function was called, and its outcome is unknown. ${cause}` };

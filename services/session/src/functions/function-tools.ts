@@ -62,7 +62,7 @@ export class FunctionTools implements Feature {
     { input }: ToolCall,
     run: RunContext,
   ): Promise<void> {
-    const faults = await this.validator.faults(run.scope.tenant, schema, input);
+    const faults = await this.validator.faults(run.scope.tenant, schema, input, 'input');
     if (faults.length > 0)
       throw new TenonError(
         'invalid_request',

@@ -11,6 +11,7 @@ import {
 import { log, pause, toFailure } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 import type { RunContext } from '../loop/run.ts';
+import { redactJson } from '../permissions/redacted.ts';
 import { DecisionsStore, type NewDecision } from './decisions.store.ts';
 import { type Asking, Inquirer } from './inquirer.ts';
 import { hasJudge, modeOf } from './modes.ts';
@@ -116,8 +117,5 @@ export async function within<T>(ms: number, work: Promise<T>, signal: AbortSigna
 
 /** The judge may be another provider's, and has no business with the tenant's secrets. */
 function redacted(config: TenantConfig, inquiry: Inquiry): Inquiry {
-  const json = JSON.stringify(inquiry, (_, value: unknown) =>
-    typeof value === 'string' ? config.redact(value) : value,
-  );
-  return cleanJson(JSON.parse(json) as Inquiry);
+  return cleanJson(redactJson(config, inquiry));
 }

@@ -17,6 +17,7 @@ import {
   TenonError,
 } from '@tenon/contracts';
 import { ConfigsStore } from '@tenon/tenancy';
+import { Windows } from '../context/windows.ts';
 import { Features } from '../features/features.ts';
 import { setUp } from '../loop/agent-loop.ts';
 import type { RunContext } from '../loop/run.ts';
@@ -34,12 +35,13 @@ export class OfferController {
     private readonly sessions: SessionsStore,
     private readonly features: Features,
     private readonly upstreams: Upstreams,
+    private readonly windows: Windows,
   ) {}
 
   @Handle(listMcpOffer)
   async list(request: McpViewRequest): Reply<typeof listMcpOffer> {
     const run = await this.rehearsal(request);
-    const backend = searchBackendOf(run);
+    const backend = await searchBackendOf(run, this.windows);
     const upstream = (await this.entries(run, request.view.server))
       .filter(
         ({ method, name }) =>

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import {
   actorOf,
@@ -15,7 +16,7 @@ import { ConfigsStore } from '@tenon/tenancy';
 import { z } from 'zod';
 import { Feed } from '../runs/feed.ts';
 import { ApprovalsStore } from './approvals.store.ts';
-import { redactForAudit } from './redacted.ts';
+import { redactForAudit, redactJson } from './redacted.ts';
 
 /** Ends approvals, by a person's decision or by the clock, and sets their runs going again. */
 @Injectable()
@@ -54,8 +55,7 @@ export class ApprovalsService implements OnModuleInit, OnModuleDestroy {
     if (input && spec) validate(z.object({ input: spec.input }), { input }, 'body');
 
     const config = await this.configs.latest(caller.tenant);
-    const edit = JSON.stringify(input ?? {});
-    if (config.redact(edit) !== edit) {
+    if (!isDeepStrictEqual(redactJson(config, input), input)) {
       throw new TenonError(
         'invalid_request',
         'input: this edit holds a secret, which the session’s events would show. Grant it through the agent’s sandbox.',

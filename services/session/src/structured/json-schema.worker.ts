@@ -7,6 +7,8 @@ export interface SchemaTask {
   schema: string;
   /** JSON. Without it, only the schema is checked. */
   value?: string;
+  /** What a fault calls the value. */
+  name?: string;
 }
 
 export type SchemaVerdict = { faults: string[] } | { unusable: string };
@@ -39,10 +41,10 @@ function describe(errors: ErrorObject[] | null | undefined, root: string): strin
   });
 }
 
-export default function check({ schema, value }: SchemaTask): SchemaVerdict {
+export default function check({ schema, value, name = '' }: SchemaTask): SchemaVerdict {
   context.work = (): SchemaVerdict => {
     const fits = compiled.memo(schema);
-    return { faults: value === undefined || fits(JSON.parse(value)) ? [] : describe(fits.errors, 'answer') };
+    return { faults: value === undefined || fits(JSON.parse(value)) ? [] : describe(fits.errors, name) };
   };
   try {
     return invocation.runInContext(context, { timeout: timeLimitMs }) as SchemaVerdict;

@@ -25,8 +25,12 @@ export class JsonSchemas {
   }
 
   /** Why the value does not fit. Empty if it does. */
-  async faults(tenant: string, schema: object, value: unknown): Promise<string[]> {
-    const verdict = await this.run(tenant, { schema: JSON.stringify(schema), value: JSON.stringify(value) });
+  async faults(tenant: string, schema: object, value: unknown, name: string): Promise<string[]> {
+    const verdict = await this.run(tenant, {
+      schema: JSON.stringify(schema),
+      value: JSON.stringify(value),
+      name,
+    });
     if ('faults' in verdict) return verdict.faults;
     throw new TenonError('invalid_output', `The JSON Schema could not be applied: ${verdict.unusable}.`);
   }

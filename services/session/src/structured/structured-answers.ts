@@ -8,6 +8,7 @@ import {
   readJson,
   TenonError,
   textOf,
+  withoutFence,
 } from '@tenon/contracts';
 import type { Feature, Setup } from '../loop/feature.ts';
 import { eventsOf } from '../loop/history.ts';
@@ -77,17 +78,12 @@ export class StructuredAnswers implements Feature {
     } catch (error) {
       return [messageOf(error)];
     }
-    return this.schemas.faults(run.scope.tenant, schema, value);
+    return this.schemas.faults(run.scope.tenant, schema, value, 'answer');
   }
 }
 
 function schemaOf({ kind, options, agent }: RunContext): OutputSchema | undefined {
   return kind === 'agent' ? (options.output_schema ?? agent.output_schema) : undefined;
-}
-
-/** Models put JSON in a code block however they are asked. */
-function withoutFence(text: string): string {
-  return text.trim().replace(/^```(?:json)?(.*)```$/is, (_, inner: string) => inner.trim());
 }
 
 function parse(text: string): unknown {

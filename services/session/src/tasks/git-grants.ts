@@ -1,4 +1,5 @@
 import type { ProjectSpec, RevealedGrants, TenantSpec } from '@tenon/contracts';
+import { hostAndPort } from '@tenon/egress';
 
 /** A fetch may reach the repository's host alone, with the project's credential for that address if it has one. */
 export function gitGrants(
@@ -7,7 +8,7 @@ export function gitGrants(
   { egress_allow }: Pick<TenantSpec, 'egress_allow'>,
 ): RevealedGrants {
   const url = new URL(repository);
-  const hosts = [`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`];
+  const hosts = [`${url.hostname}:${hostAndPort(url).port}`];
   const grants = { hosts, egress_allow, files: {} };
   const credential = repositories.find((each) => covers(new URL(each.url), url));
   if (!credential) return { ...grants, env: {}, secrets: [] };

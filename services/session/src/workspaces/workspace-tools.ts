@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { Bus, type CallOptions } from '@tenon/bus';
 import {
   agents,
-  executorRestartMs,
   hasCode,
   recoverTool,
   Redactor,
@@ -15,7 +14,6 @@ import {
   type WorkspaceToolName,
   workspaceTools,
 } from '@tenon/contracts';
-import { whileUnavailable } from '@tenon/runtime';
 import type { TenantConfig } from '@tenon/tenancy';
 import type { Feature, Setup } from '../loop/feature.ts';
 import type { RunContext } from '../loop/run.ts';
@@ -78,14 +76,12 @@ export class WorkspaceTools implements Feature {
 
   /** Sending again is safe: the executor's journal answers for a call that it has already seen. */
   private async dispatch(run: RunContext, send: Send): Promise<ToolResult> {
-    const { signal } = run;
     try {
-      return await whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
-        const { ref, at } = await this.workspaces.open(run.session, run.config.plane);
-        return send(ref, { ...at, signal, graceMs: 5000, timeoutMs: Infinity });
-      });
+      return await this.workspaces.reach(run, (ref, options) =>
+        send(ref, { ...options, graceMs: 5000, timeoutMs: Infinity }),
+      );
     } catch (error) {
-      if (signal.aborted || !hasCode(error, 'unavailable')) throw error;
+      if (run.signal.aborted || !hasCode(error, 'unavailable')) throw error;
       return { status: 'unknown', output: `${error.message} Whether this call ran is unknown.` };
     }
   }

@@ -1,9 +1,10 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Bus } from '@tenon/bus';
+import { Bus, type CallOptions } from '@tenon/bus';
 import {
   attachResources,
   branchWorkspace,
   copyWorkspace,
+  executorRestartMs,
   type FileContents,
   leaveWorkspace,
   resourcesPath,
@@ -13,7 +14,7 @@ import {
   TenonError,
   type WorkspaceRef,
 } from '@tenon/contracts';
-import { randomToken, repeat } from '@tenon/runtime';
+import { randomToken, repeat, whileUnavailable } from '@tenon/runtime';
 import type { RunContext } from '../loop/run.ts';
 import { ownWorkspace, type SessionRow } from '../sessions/session-row.ts';
 import { type WorkspaceName, type WorkspaceRow, WorkspacesStore } from './workspaces.store.ts';
@@ -55,7 +56,7 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
    * A workspace is made at its first use, on any executor of the tenant's plane, and stays there.
    * A child's is a copy of its parent's, so one that touches no file costs none.
    */
-  async open(session: SessionRow, plane: Plane): Promise<OpenWorkspace> {
+  private async open(session: SessionRow, plane: Plane): Promise<OpenWorkspace> {
     const known = this.opened.get(session);
     if (known) return known;
     const name = nameOf(session);
@@ -87,12 +88,24 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
     return workspace;
   }
 
+  /** Calls the executor of a run's workspace, and waits for it if it is restarting. */
+  reach<T>(
+    { session, config, signal }: RunContext,
+    send: (ref: WorkspaceRef, options: CallOptions) => Promise<T>,
+  ): Promise<T> {
+    return whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
+      const { ref, at } = await this.open(session, config.plane);
+      return send(ref, { ...at, signal });
+    });
+  }
+
   /** Makes read-only files readable by the session's commands and file tools, and returns their folder's path. */
   async attach(run: RunContext, attachment: Attachment): Promise<string> {
     const { name, digest } = attachment;
-    const { ref, at } = await this.open(run.session, run.config.plane);
     const send = (files?: FileContents): Promise<boolean> =>
-      this.bus.call(attachResources, { ...ref, name, digest, files }, { ...at, signal: run.signal });
+      this.reach(run, (ref, options) =>
+        this.bus.call(attachResources, { ...ref, name, digest, files }, options),
+      );
     if (!(await send())) await send(await attachment.load());
     return `${resourcesPath}/${name}`;
   }
@@ -102,7 +115,7 @@ export class WorkspacesService implements OnModuleInit, OnModuleDestroy {
     if (!source) return;
     const target = await this.create(nameOf(to), source.plane, source.executor);
     const { ref, at } = locate(from.tenant_id, source);
-    await this.bus.call(copyWorkspace, { ...ref, to: target.id }, at);
+    await this.bus.call(copyWorkspace, { ...ref, to: target.id }, { ...at, timeoutMs: Infinity });
   }
 
   private create(name: WorkspaceName, plane: Plane, executor: string): Promise<WorkspaceRow> {

@@ -71,8 +71,9 @@ export class Journal implements OnModuleInit, OnModuleDestroy {
   private async prune(): Promise<void> {
     const cwd = this.volume.path('journal');
     for await (const file of glob('*/*/*', { cwd })) {
-      const { mtimeMs } = await stat(join(cwd, file));
-      if (Date.now() - mtimeMs > keepMs) await rm(join(cwd, file));
+      // Its workspace may have been removed meanwhile.
+      const found = await stat(join(cwd, file)).catch(() => undefined);
+      if (found && Date.now() - found.mtimeMs > keepMs) await rm(join(cwd, file), { force: true });
     }
   }
 }

@@ -109,7 +109,7 @@ export class Checkpoints {
   ): Promise<void> {
     const expires = expire && all.filter(isSaved).length > kept.atMost;
     const next = expires ? expireOldest(all) : all;
-    await writeFile(join(folder, 'checkpoints.new'), JSON.stringify(next));
+    await writeFile(join(folder, 'checkpoints.new'), JSON.stringify(next), { flush: true });
     await rename(join(folder, 'checkpoints.new'), join(folder, 'checkpoints.json'));
     if (!expires && !prune) return;
     const trees = next.filter(isSaved).map(({ tree }) => tree);

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
-import { truncate } from '@tenon/contracts';
+import { truncate, tail } from '@tenon/contracts';
 import type { Ending } from '@tenon/sandbox';
-import { maxOutput, noteRoom, notesOn, tail, withNotes } from './output.ts';
+import { maxOutput, noteRoom, notesOn, withNotes } from './output.ts';
 
 const keptCharacters = 200_000;
 

@@ -1,4 +1,4 @@
-import { truncate } from '@tenon/contracts';
+import { tail, truncate } from '@tenon/contracts';
 import type { Ending } from '@tenon/sandbox';
 
 /** The most characters of a result that the model is given. */
@@ -9,11 +9,6 @@ export const noteRoom = 3000;
 
 const maxLive = 1_000_000;
 const liveEveryMs = 25;
-
-/** The last characters of a text, without half of one. */
-export function tail(text: string, length: number): string {
-  return text.slice(Math.max(0, text.length - length)).replace(/^[\uDC00-\uDFFF]/, '');
-}
 
 /** Leaves out the middle of a long text. `where` says where the whole of it is. */
 export function keepEnds(text: string, kept: { head: number; tail: number }, where: string = ''): string {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { type CheckResult, type ProjectCommand, Redactor, TenonError } from '@tenon/contracts';
+import { type CheckResult, type ProjectCommand, Redactor, TenonError, tail } from '@tenon/contracts';
 import { type Mount, Sandbox } from '@tenon/sandbox';
-import { keepEnds, notesOn, tail, withNotes } from '../commands/output.ts';
+import { keepEnds, notesOn, withNotes } from '../commands/output.ts';
 import { visibleRoot } from '../workspaces/workspace.ts';
 
 /** A test runner names its failures at the end. */

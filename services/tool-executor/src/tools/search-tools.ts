@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { matchesWildcard, messageOf, TenonError, truncate } from '@tenon/contracts';
+import { messageOf, TenonError, truncate } from '@tenon/contracts';
 import { RE2JS } from 're2js';
 import type { Entry } from '../workspaces/workspace.ts';
 import { readText } from './file-tools.ts';
@@ -28,14 +28,24 @@ function compile(pattern: string, ignoreCase: boolean): RE2JS {
   }
 }
 
+const wildcards = new Map(Object.entries({ '**/': '(?:.*/)?', '*': '.*', '?': '[^/]' }));
+
+/** Node's own matcher backtracks, so a glob becomes RE2 too. Brackets stay literal, as in `[id].ts`. */
+function globToPattern(glob: string): string {
+  return glob.replaceAll(/\*\*\/|\{([^{}]*,[^{}]*)\}|./gsu, (token, choices?: string) =>
+    choices
+      ? `(?:${choices.split(',').map(globToPattern).join('|')})`
+      : (wildcards.get(token) ?? RE2JS.quote(token)),
+  );
+}
+
 export const searchFiles: WorkspaceTool<'search_files'> = async (input, { workspace, signal }) => {
   const expression = compile(input.pattern, input.ignore_case);
-  const glob = (input.glob ?? '*').replaceAll('**/', '*');
+  const glob = RE2JS.compile(globToPattern(input.glob ?? '*'), RE2JS.DOTALL);
 
   async function* matches(): AsyncGenerator<string> {
     for await (const { path, kind } of workspace.walk(input.path, worthEntering)) {
-      if (kind !== 'file' || !(matchesWildcard(glob, path) || matchesWildcard(glob, basename(path))))
-        continue;
+      if (kind !== 'file' || !(glob.matches(path) || glob.matches(basename(path)))) continue;
       const text = await readText(workspace, path).catch(() => '');
       for (const [index, line] of text.split(/\r?\n/).entries()) {
         if (index % 500 === 0) await setImmediate().then(() => signal.throwIfAborted());

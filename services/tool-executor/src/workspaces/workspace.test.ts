@@ -117,6 +117,19 @@ test('bundled files can be read and searched, and not changed', async () => {
   );
 });
 
+test.each([
+  ['*.{ts,tsx}', ['index.ts', 'src/[id].tsx', 'src/index.ts', 'src/reindex.ts']],
+  ['**/index.ts', ['index.ts', 'src/index.ts']],
+  ['src/*.ts?', ['src/[id].tsx']],
+  ['[id].tsx', ['src/[id].tsx']],
+])('the glob %s finds its files', async (glob, found) => {
+  const { call } = setUp();
+  for (const path of ['index.ts', 'index.js', 'src/index.ts', 'src/reindex.ts', 'src/[id].tsx'])
+    await call('write_file', { path, content: 'needle' });
+  const { output } = await call('search_files', { glob, pattern: 'needle' });
+  expect(output.split('\n').map((line) => line.split(':')[0])).toEqual(found);
+});
+
 test('what is not a text file gets a clear answer, and a pipe is never opened', async () => {
   const { root, call } = setUp();
   execFileSync('mkfifo', [join(root, 'pipe')]);

@@ -11,7 +11,7 @@ import {
   truncate,
   validate,
 } from '@tenon/contracts';
-import { extractText } from '@tenon/extract';
+import { extractTextFor } from '@tenon/extract';
 import { whileUnavailable } from '@tenon/runtime';
 import type { Attachment, ChatMessage, Line } from '../line.ts';
 
@@ -54,7 +54,7 @@ export class Inputs {
     const part: InputPart = { type: 'file', file_id: file.id };
     if (/^(image|audio|video)\//.test(file.media_type)) return [part];
     try {
-      const { text } = await extractText({ media_type: file.media_type, bytes }, signal);
+      const { text } = await extractTextFor(caller.tenant, { media_type: file.media_type, bytes }, signal);
       const extent = text.length > extractedLength ? `The first ${extractedLength} characters` : 'The text';
       return [
         part,

@@ -1,4 +1,4 @@
-import { estimateTokens, type Message, truncate } from '@tenon/contracts';
+import { estimateTokens, type Message, tail, truncate } from '@tenon/contracts';
 
 /** No character is estimated at less than a quarter of a token. */
 const mostCharactersPerToken = 4;
@@ -12,9 +12,9 @@ export function head(text: string, tokens: number): string {
   );
 }
 
-function tail(text: string, tokens: number): string {
-  const end = (length: number): string => text.slice(text.length - length);
-  return end(longest(text, tokens, end)).replace(/^[\uDC00-\uDFFF]/u, '');
+function foot(text: string, tokens: number): string {
+  const end = (length: number): string => tail(text, length);
+  return end(longest(text, tokens, end));
 }
 
 function longest(text: string, tokens: number, piece: (length: number) => string): number {
@@ -29,7 +29,7 @@ function longest(text: string, tokens: number, piece: (length: number) => string
 export function clip(text: string, tokens: number): string {
   if (text.length <= tokens || estimateTokens(text) <= tokens) return text;
   const half = Math.max(tokens - noticeTokens, 0) / 2;
-  const [start, end] = [head(text, half), tail(text, half)];
+  const [start, end] = [head(text, half), foot(text, half)];
   return `${start}\n[… ${text.length - start.length - end.length} characters left out to save room …]\n${end}`;
 }
 

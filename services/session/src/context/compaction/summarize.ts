@@ -3,6 +3,7 @@ import {
   estimatePrompt,
   hasCode,
   type Prompt,
+  tagged,
   TenonError,
   textOf,
   type ToolDefinition,
@@ -40,7 +41,7 @@ export class Reading {
     return {
       system: this.system,
       tools: this.tools,
-      messages: [{ role: 'user', parts: [{ type: 'text', text: `<transcript>\n${text}\n</transcript>` }] }],
+      messages: [{ role: 'user', parts: [{ type: 'text', text: tagged('transcript', text) }] }],
       max_output_tokens: this.budget.output,
     };
   }

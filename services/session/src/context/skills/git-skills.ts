@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@tenon/bus';
 import { type GitSource, runIsolated, TenonError, truncate } from '@tenon/contracts';
+import { hostAndPort } from '@tenon/egress';
 import { ConfigsStore } from '@tenon/tenancy';
 
 const timeLimitMs = 60_000;
@@ -46,7 +47,7 @@ export class GitSkills {
         script,
         args: [name, ref, path.replaceAll(/^\.?\/+|\/+$/g, '')],
         env: { URL: url.href },
-        hosts: [`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`],
+        hosts: [`${url.hostname}:${hostAndPort(url).port}`],
         egress_allow: config.tenant.egress_allow,
         collect: 'out',
         timeout_ms: timeLimitMs,

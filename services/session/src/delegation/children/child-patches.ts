@@ -26,14 +26,12 @@ const mostPathsListed = 100;
 export class ChildPatches {
   readonly tool: Tool = defineTool('apply_patch', delegationTools.apply_patch, {
     run: async ({ call_id, input: { run_id } }, run) => {
-      const { signal, session } = run;
       const patch = (await this.children.patchOf(run, run_id)) ?? notFound('patch of the run', run_id);
       const checkpoint = checkpointOf(run);
-      const call = { session: session.id, call_id, checkpoint, base64: patch.toString('base64') };
-      return whileUnavailable({ forMs: executorRestartMs, signal }, async () => {
-        const { ref, at } = await this.workspaces.open(session, run.config.plane);
-        return this.bus.call(applyPatch, { ...ref, ...call }, { ...at, signal, timeoutMs: Infinity });
-      });
+      const call = { session: run.session.id, call_id, checkpoint, base64: patch.toString('base64') };
+      return this.workspaces.reach(run, (ref, options) =>
+        this.bus.call(applyPatch, { ...ref, ...call }, { ...options, timeoutMs: Infinity }),
+      );
     },
   });
 

@@ -1,4 +1,11 @@
-import { type Frame, type GoalOptions, parseJsonAmidProse, type Prompt, textOf } from '@tenon/contracts';
+import {
+  type Frame,
+  type GoalOptions,
+  parseJsonAmidProse,
+  type Prompt,
+  tagged,
+  textOf,
+} from '@tenon/contracts';
 import { z } from 'zod';
 import { clip } from '../../context/compaction/clip.ts';
 import { isModelFailure } from '../../context/compaction/summarize.ts';
@@ -61,8 +68,8 @@ function promptOf(run: RunContext, { frame, attempts, claim }: Case, tokens: num
   ]);
   const text = [
     describeFrame(frame),
-    `<evidence>\n${clip(evidence.join('\n'), tokens)}\n</evidence>`,
-    `<last_message>\n${clip(claim, tokens / 4)}\n</last_message>`,
+    tagged('evidence', clip(evidence.join('\n'), tokens)),
+    tagged('last_message', clip(claim, tokens / 4)),
   ].join('\n\n');
   const messages: Prompt['messages'] = [{ role: 'user', parts: [{ type: 'text', text }] }];
   return { system: task, tools: [], messages, max_output_tokens: run.agent.limits.max_output_tokens };

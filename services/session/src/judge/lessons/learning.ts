@@ -12,6 +12,7 @@ import {
 import type { Feature } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { inSession } from '../../memory/in-session.ts';
+import { redactJson } from '../../permissions/redacted.ts';
 import { Judge, type Judged } from '../judge.ts';
 import { modeOf } from '../modes.ts';
 import type { Point } from '../point.ts';
@@ -92,7 +93,7 @@ export class Learning implements Feature {
         system: wording,
         tools: [],
         messages: [
-          { role: 'user', parts: [{ type: 'text', text: config.redact(JSON.stringify(evidence)) }] },
+          { role: 'user', parts: [{ type: 'text', text: JSON.stringify(redactJson(config, evidence)) }] },
         ],
         max_output_tokens: 2000,
       },

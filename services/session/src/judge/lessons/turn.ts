@@ -1,6 +1,7 @@
 import { truncate } from '@tenon/contracts';
 import { eventsOf, standing } from '../../loop/history.ts';
 import type { RunContext } from '../../loop/run.ts';
+import { redactJson } from '../../permissions/redacted.ts';
 
 const mostCalls = 20;
 
@@ -61,7 +62,7 @@ function callsOf(run: RunContext): Call[] {
   const inputs = new Map(eventsOf(run, 'tool.started').map(({ data }) => [data.call_id, data.input]));
   return eventsOf(run, 'tool.completed').map(({ data: { call_id, name, status, output } }) => ({
     name,
-    input: truncate(JSON.stringify(inputs.get(call_id) ?? {}), 500),
+    input: truncate(JSON.stringify(redactJson(run.config, inputs.get(call_id) ?? {})), 500),
     status,
     error: status === 'error' ? truncate(output, 500) : undefined,
   }));

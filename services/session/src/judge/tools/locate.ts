@@ -9,7 +9,6 @@ import {
   locateTool,
   type ToolResult,
 } from '@tenon/contracts';
-import { whileUnavailable } from '@tenon/runtime';
 import type { Feature, Setup } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { defineTool, type Tool } from '../../loop/tool.ts';
@@ -65,12 +64,10 @@ export class Locate implements Feature {
 
   private async locate(run: RunContext, description: string): Promise<ToolResult> {
     const options = featureOptions(run.agent, 'locate') ?? LocateOptions.parse({});
-    const { signal } = run;
-    const candidates = await whileUnavailable({ forMs: 120_000, signal }, async () => {
-      const { ref, at } = await this.workspaces.open(run.session, run.config.plane);
-      const wanted = { ...ref, words: wordsOf(description), limit: options.candidates };
-      return this.bus.call(findCandidates, wanted, { ...at, signal, timeoutMs: Infinity });
-    });
+    const wanted = { words: wordsOf(description), limit: options.candidates };
+    const candidates = await this.workspaces.reach(run, (ref, at) =>
+      this.bus.call(findCandidates, { ...ref, ...wanted }, { ...at, timeoutMs: Infinity }),
+    );
     const order = await this.judge.decide(run, locating, { description, candidates }, options.wait_ms);
     const paths = (order ?? [...candidates.keys()])
       .slice(0, options.results)

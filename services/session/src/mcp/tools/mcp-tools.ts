@@ -10,6 +10,7 @@ import {
 } from '@tenon/contracts';
 import { toFailure } from '@tenon/runtime';
 import { ConfigsStore } from '@tenon/tenancy';
+import { Windows } from '../../context/windows.ts';
 import { SentFiles } from '../../files/sent-files.ts';
 import { Disclosure } from '../../judge/context/disclosure.ts';
 import type { Feature, Setup } from '../../loop/feature.ts';
@@ -43,6 +44,7 @@ export class McpTools implements Feature {
     private readonly files: SentFiles,
     private readonly configs: ConfigsStore,
     private readonly disclosure: Disclosure,
+    private readonly windows: Windows,
   ) {}
 
   beforeRun(run: RunContext, setup: Setup): Promise<void> | undefined {
@@ -51,7 +53,7 @@ export class McpTools implements Feature {
 
   private async offer(run: RunContext, setup: Setup): Promise<void> {
     const calls = openCalls(run);
-    const backend = searchBackendOf(run);
+    const backend = await searchBackendOf(run, this.windows);
     if (backend) {
       setup.tools = setup.tools.filter(({ definition }) => definition.name !== 'web_search');
       setup.tools.push(

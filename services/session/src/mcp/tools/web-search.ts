@@ -1,5 +1,6 @@
-import { mcpServers, providers, type ToolResult, TenonError } from '@tenon/contracts';
+import { mcpServers, type ToolResult, TenonError } from '@tenon/contracts';
 import { z } from 'zod';
+import type { Windows } from '../../context/windows.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { defineTool, type Tool, type ToolCall } from '../../loop/tool.ts';
 import type { McpServer } from '../definition.ts';
@@ -11,11 +12,12 @@ export interface SearchBackend {
 }
 
 /** The MCP tool that the session's model names as its `search_mcp`, if that server is enabled. */
-export function searchBackendOf({ config, session, agent }: RunContext): SearchBackend | undefined {
-  const [, provider = '', id = ''] =
-    /^(.*?):(.*)$/s.exec(session.model ?? agent.model ?? config.settings.models.default ?? '') ?? [];
-  const [, name = '', tool = ''] =
-    /^(.*?)\/(.*)$/s.exec(config.all(providers).get(provider)?.models[id]?.search_mcp ?? '') ?? [];
+export async function searchBackendOf(
+  { config, session, agent, signal }: RunContext,
+  windows: Windows,
+): Promise<SearchBackend | undefined> {
+  const { search_mcp = '' } = await windows.of(config, session.model ?? agent.model ?? null, signal);
+  const [, name = '', tool = ''] = /^(.*?)\/(.*)$/s.exec(search_mcp) ?? [];
   const server = config.all(mcpServers).get(name);
   return server?.enabled ? { server, tool } : undefined;
 }
