@@ -126,7 +126,7 @@ const validHistories: Check = {
   },
   forgeries: [
     `delete from events where ctid = (select ctid from events where type = 'tool.completed' limit 1)`,
-    `update events set type = 'run.started' where ctid = (select ctid from events where type = 'tool.started' limit 1)`,
+    `update events set type = 'run.failed' where ctid = (select ctid from events where type = 'tool.started' limit 1)`,
   ],
 };
 
