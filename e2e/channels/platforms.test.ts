@@ -133,6 +133,14 @@ describe.concurrent('Slack', () => {
     expect(slack.texts('D1')).toEqual(['You said: Before', 'You said: After']);
   });
 
+  test('an approval spells out what would reorder or hide a part of the call', async ({ expect }) => {
+    const script = steps({ calls: [write('a\u202Etxt.sh', 'new')] });
+    const { slack } = await withSlack({ ...asking(), script });
+    await slack.overSocket(slack.event({ channel: 'C1', type: 'app_mention', text: '<@UBOT> Write' }));
+    await expect.poll(() => slack.texts('C1')[0]).toContain(String.raw`"path": "a\u{202e}txt.sh"`);
+    expect(slack.texts('C1')[0]).not.toContain('\u202E');
+  });
+
   test('only the person who asked can press an approval’s button', async ({ expect }) => {
     const { slack, inlet, settled, api } = await withSlack(asking());
     await slack.overSocket(slack.event({ channel: 'C1', type: 'app_mention', text: '<@UBOT> Write' }));

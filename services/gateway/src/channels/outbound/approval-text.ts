@@ -1,4 +1,10 @@
-import { type Approval, type ApprovalDecision, type EventData, truncate } from '@tenon/contracts';
+import {
+  type Approval,
+  type ApprovalDecision,
+  type EventData,
+  spellOutHidden,
+  truncate,
+} from '@tenon/contracts';
 import type { Choice } from '../line.ts';
 
 type Question = EventData<'approval.requested'>;
@@ -27,9 +33,9 @@ export function choicesOf({ grant }: Question): Choice[] {
 
 /** The call as its approver must see it. The model wrote the input, so it must not get out of its code block. */
 export function describeCall({ name, input, risk, reason, grant }: Question): string {
-  const json = JSON.stringify(input, null, 2).replaceAll('```', '\\u0060'.repeat(3));
+  const json = spellOutHidden(JSON.stringify(input, null, 2)).replaceAll('```', '\\u0060'.repeat(3));
   const hidden = json.length - shownLength;
-  const quoted = (text: string): string => `\`${text.replaceAll(/[`\s]+/g, ' ')}\``;
+  const quoted = (text: string): string => `\`${spellOutHidden(text.replaceAll(/[`\s]+/g, ' '))}\``;
   return [
     `**Approval needed:** ${quoted(name)}, ${risk} risk. ${quoted(reason)}`,
     `\`\`\`\n${truncate(json, shownLength)}\n\`\`\``,
