@@ -251,6 +251,14 @@ describe.concurrent('stream-json', () => {
     ]);
   });
 
+  test('takes a message with a line separator in it as one line', async ({ expect }) => {
+    const { api } = await tenon.tenant();
+    const run = cli(api, 'run', '--input-format', 'stream-json', '--output-format', 'stream-json');
+    run.process.stdin.end(`${JSON.stringify(user('one\u2028two'))}\n`);
+    expect(await run.exited).toBe(0);
+    expect(framesOf(run).at(-1)).toMatchObject({ type: 'result', result: 'You said: one\u2028two' });
+  });
+
   test('is driven over a WebSocket: permissions, modes, interrupt, commands and workflows', async ({
     expect,
   }) => {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type McpView, messageOf, postMcp } from '@tenon/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { connect } from '../client/connect.ts';
+import { linesOf } from '../files/lines.ts';
 import { ClientRoots, type RpcMessage } from './client-roots.ts';
 import { callLocally, isLocalTool } from './local-tasks.ts';
 
@@ -41,14 +42,7 @@ export async function bridge(view: Partial<McpView>): Promise<void> {
     }
   }
 
-  // Not readline, which would also break a line at U+2028.
-  let rest = '';
-  for await (const text of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
-    const lines = (rest + text).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) if (line.trim()) void forward(line);
-  }
-  if (rest.trim()) await forward(rest);
+  for await (const line of linesOf(process.stdin)) void forward(line);
 }
 
 async function* messagesIn(response: Response): AsyncGenerator<object> {

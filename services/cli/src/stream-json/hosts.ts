@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { TenonError } from '@tenon/contracts';
+import { linesOf } from '../files/lines.ts';
 import type { Send } from './frames.ts';
 
 /** The program that drives the agent. */
@@ -40,9 +40,4 @@ export function dial(url: string, option: string): WebSocket {
   if (!parsed || !/^wss?:$/.test(parsed.protocol) || url.includes('#'))
     throw new TenonError('invalid_request', `${option}: expected a ws:// or wss:// URL without a fragment.`);
   return Object.assign(new WebSocket(url), { binaryType: 'arraybuffer' });
-}
-
-/** Lazily, since readline drops the lines that come before it is iterated. */
-async function* linesOf(input: NodeJS.ReadableStream): AsyncGenerator<string> {
-  yield* createInterface({ input, crlfDelay: Infinity });
 }
