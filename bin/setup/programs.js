@@ -92,24 +92,33 @@ export function cached(name, fill) {
  * @returns {() => void} what unlocks it
  */
 export function lock(file) {
-  for (;;) {
+  for (let hasSaid = false; ;) {
     try {
       symlinkSync(String(process.pid), file);
       return () => rmSync(file, { force: true });
     } catch (error) {
       if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
-      if (holderIsAlive(file)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
-      else rmSync(file, { force: true });
     }
+    const holder = livingHolder(file);
+    if (holder) {
+      if (!hasSaid) progress(`waiting for process ${holder}, which holds ${file}`);
+      hasSaid = true;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+    } else rmSync(file, { force: true });
   }
 }
 
-/** @param {string} file */
-function holderIsAlive(file) {
+/**
+ * Never this process: in a restarted container, it has the pid of the one that left the lock.
+ * @param {string} file
+ * @returns {number | undefined}
+ */
+function livingHolder(file) {
   try {
-    return process.kill(Number(readlinkSync(file)), 0);
+    const pid = Number(readlinkSync(file));
+    return pid !== process.pid && process.kill(pid, 0) ? pid : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

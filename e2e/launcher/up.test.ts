@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Api, Launched, providerKey, steps, tenonBin, testPort, useTenon } from '@tenon/testing';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 
 const tenon = useTenon({ embeddedPostgres: true, variables: { TENON_EGRESS_ALLOW: '' } });
 const servers = ['postgres', 'valkey', 'nats'];
@@ -150,4 +150,32 @@ test('Ctrl-C stops everything', async () => {
   await tenon.launcher.stop('SIGINT');
   expect(tenon.launcher.process.exitCode).toBe(0);
   expect(pids.filter(isAlive)).toEqual([]);
+  expect(existsSync(join(tenon.home, 'run/url'))).toBe(false);
+});
+
+test('the address that a killed launcher left is forgotten, also by a start that fails', async () => {
+  const file = join(tenon.home, 'run/url');
+  writeFileSync(file, tenon.url);
+  const taken = { ...tenon.variables, TENON_PORT: new URL(tenon.variables.TENON_PROVIDER_URL).port };
+  expect((await finished(Launched.tenon(['up'], taken))).stderr).toContain('Set TENON_PORT');
+  expect(existsSync(file)).toBe(false);
+});
+
+test('a set-up step says whose lock it waits for, and takes one that was left under its own pid', async () => {
+  const [own, held] = [join(tenon.home, 'own.lock'), join(tenon.home, 'held.lock')];
+  symlinkSync(String(process.pid), held);
+  const script = `
+    import { symlinkSync } from 'node:fs';
+    import { lock } from '${new URL('../../bin/setup/programs.js', import.meta.url).href}';
+    symlinkSync(String(process.pid), '${own}');
+    lock('${own}');
+    lock('${held}');`;
+  const step = new Launched(process.execPath, ['--input-type=module', '--eval', script], {});
+  onTestFinished(() => step.stop());
+  await step.untilPrinted('waiting');
+  rmSync(held);
+  expect(await finished(step)).toMatchObject({
+    code: 0,
+    stderr: `tenon: waiting for process ${process.pid}, which holds ${held}\n`,
+  });
 });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { Bus, openWire } from '@tenon/bus';
@@ -22,6 +23,9 @@ export async function up({ split }: { split?: boolean }): Promise<void> {
   const url = `http://${isIPv6(reachableAt) ? `[${reachableAt}]` : reachableAt}:${port}`;
   const supervisor = new Supervisor(homeFolder());
   await supervisor.takeOver();
+  // Clients send the home's keys to this address, whoever listens there. A killed launcher leaves it behind.
+  const forgetUrl = (): Promise<void> => rm(urlFile(supervisor.home), { force: true });
+  await forgetUrl();
 
   const shutdown = new Shutdown();
   shutdown.add(() => supervisor.stop());
@@ -35,6 +39,7 @@ export async function up({ split }: { split?: boolean }): Promise<void> {
     );
     const hasModel = await setUpDefaultTenant(supervisor.home, url, variables.control, provider);
     writeFileSync(urlFile(supervisor.home), `${url}\n`);
+    shutdown.add(forgetUrl);
     const link = await consoleLink(url, variables.control.TENON_ADMIN_KEY ?? '');
     console.log(welcome(supervisor.home, url, hasModel, link));
   } catch (error) {
