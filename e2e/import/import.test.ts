@@ -166,6 +166,15 @@ test('Pomeloclaw’s configuration, commands and workspace come over', async () 
   expect(readFileSync(join(output, 'secrets.yaml'), 'utf8')).not.toContain('OPENAI');
 });
 
+test('a server that Pomeloclaw has disabled stays so while MCP is on', async () => {
+  const servers = { off: { url: 'https://off.example/mcp', disabled: true } };
+  const root = project({
+    ...setUps.pomeloclaw,
+    'config.json': JSON.stringify({ agent: {}, mcp: { enabled: true, servers } }),
+  });
+  expect((await cli(['import', root])).stdout).toMatch(/name: off\n(.+\n)*  enabled: false/);
+});
+
 test('Strata Coder’s model and checks come over', async () => {
   const { admin, leftOut } = await migrate('strata');
   expect((await admin.get('/v1/providers/strata')).models.coder).toMatchObject({

@@ -18,7 +18,7 @@ export async function importPomeloclaw(findings: Findings, file: string): Promis
   if (exec?.enabled === false) draft.permit('deny', 'exec');
   await importExecCommands(findings, beside(exec?.commandsFile ?? 'exec-commands.json'));
   for (const [name, server] of Object.entries(mcp?.servers ?? {})) {
-    const entry = { ...server, disabled: mcp?.enabled === false };
+    const entry = { ...server, disabled: server.disabled || mcp?.enabled === false };
     addMcpServer(draft, name, entry, { file, field: `mcp.servers.${name}` }, variablesOf(draft, server.env));
   }
 
