@@ -1,14 +1,8 @@
 import type { TenonClient } from '@tenon/client';
-import {
-  createSession,
-  getSession,
-  listSessions,
-  type Session,
-  TenonError,
-  updateSession,
-} from '@tenon/contracts';
+import { listSessions, type Session, TenonError } from '@tenon/contracts';
 import { render } from 'ink';
 import { connect } from '../client/connect.ts';
+import { openSession } from '../client/open-session.ts';
 import { tell } from '../client/output.ts';
 import { Tap, Telemetry } from '../stream-json/telemetry.ts';
 import { Conversation } from './conversation.ts';
@@ -33,7 +27,7 @@ export async function chat(options: ChatOptions): Promise<void> {
   const words = wordsIn(options.lang);
   await using tap = options.telemetryUrl ? new Tap(options.telemetryUrl) : undefined;
   const telemetry = new Telemetry(tap ? [tap.send] : []);
-  const conversation = new Conversation(client, await openSession(client, options), words, telemetry);
+  const conversation = new Conversation(client, await sessionFor(client, options), words, telemetry);
   await render(<Screen conversation={conversation} />, {
     exitOnCtrlC: false,
     interactive: true,
@@ -42,12 +36,9 @@ export async function chat(options: ChatOptions): Promise<void> {
   tell(`${words.resume} tenon chat --resume ${conversation.state.session.id}`);
 }
 
-async function openSession(client: TenonClient, { agent, model, resume }: ChatOptions): Promise<Session> {
-  if (!resume) return client.call(createSession, { body: { agent, model } });
-  const id = resume === true ? await latestSession(client, agent) : resume;
-  return model
-    ? client.call(updateSession, { params: { id }, body: { model } })
-    : client.call(getSession, { params: { id } });
+async function sessionFor(client: TenonClient, { agent, model, resume }: ChatOptions): Promise<Session> {
+  const session = resume === true ? await latestSession(client, agent) : resume || undefined;
+  return openSession(client, { agent, model, session });
 }
 
 async function latestSession(client: TenonClient, agent?: string): Promise<string> {

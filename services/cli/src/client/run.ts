@@ -1,27 +1,16 @@
 import { fstatSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import type { TenonClient } from '@tenon/client';
-import {
-  type AgentWork,
-  cancelRun,
-  createSession,
-  getRun,
-  type SessionEvent,
-  TenonError,
-  truncate,
-} from '@tenon/contracts';
+import { type AgentWork, cancelRun, getRun, type SessionEvent, TenonError, truncate } from '@tenon/contracts';
 import { globalOptions } from '../program.ts';
 import type { Telemetry } from '../stream-json/telemetry.ts';
 import { Approver } from './approver.ts';
 import { connect } from './connect.ts';
+import { openSession, type SessionOptions } from './open-session.ts';
 import { print } from './output.ts';
 import { printable } from './printable.ts';
 import { withFiles, upload } from './upload.ts';
 
-export interface RunOptions {
-  agent?: string;
-  model?: string;
-  session?: string;
+export interface RunOptions extends SessionOptions {
   file?: string[];
   goal?: string;
   constraint?: string[];
@@ -32,7 +21,7 @@ export interface RunOptions {
 export async function run(message: string, options: RunOptions, telemetry: Telemetry): Promise<void> {
   const input = await readMessage(message, options);
   const client = await connect();
-  const session = await sessionFor(client, options);
+  const session = await openSession(client, options);
 
   const answer = globalOptions().json ? undefined : new AnswerPrinter();
   const approver = new Approver(client);
@@ -42,7 +31,7 @@ export async function run(message: string, options: RunOptions, telemetry: Telem
     void cancelled.finally(() => process.exit(130));
   });
   const { goal, constraint: constraints, accept: acceptance } = options;
-  for await (const event of client.run(session, { input, goal, constraints, acceptance })) {
+  for await (const event of client.run(session.id, { input, goal, constraints, acceptance })) {
     runId = event.run_id;
     answer?.show(event);
     telemetry.follow(event);
@@ -60,13 +49,6 @@ export async function readMessage(message: string, { file = [] }: RunOptions): P
   if (input.trim() === '')
     throw new TenonError('invalid_request', 'Give a message, as an argument or through a pipe.');
   return withFiles(input, await Promise.all(file.map((path) => upload(path))));
-}
-
-export async function sessionFor(
-  client: TenonClient,
-  { session, agent, model }: RunOptions,
-): Promise<string> {
-  return session ?? (await client.call(createSession, { body: { agent, model } })).id;
 }
 
 /** With a message given, a socket is left alone: a parent program may hold one open and never write to it. */

@@ -83,6 +83,7 @@ export function define(command: Command): void {
 
 async function submit(task: string, options: SubmitOptions): Promise<void> {
   const { workspace, git, ref = 'HEAD', folder } = options;
+  if (options.ref && !git) throw new TenonError('invalid_request', '--ref needs --git.');
   if (!existsSync(folder)) notFound('folder', folder);
   const body = {
     task,

@@ -1,6 +1,7 @@
-import { getSession, TenonError } from '@tenon/contracts';
+import { TenonError } from '@tenon/contracts';
 import { connect } from '../client/connect.ts';
-import { readMessage, type RunOptions, sessionFor } from '../client/run.ts';
+import { openSession } from '../client/open-session.ts';
+import { readMessage, type RunOptions } from '../client/run.ts';
 import { exitCode, exitCodeOf } from '../exit-codes.ts';
 import { Bridge } from './bridge.ts';
 import type { Send } from './frames.ts';
@@ -23,7 +24,7 @@ export async function drive(message: string, options: StreamOptions, taps: Send[
     throw new TenonError('invalid_request', 'The host sends the messages, so give no message or file here.');
   const input = isDriven ? undefined : await readMessage(message, options);
   const client = await connect();
-  const { id } = await client.call(getSession, { params: { id: await sessionFor(client, options) } });
+  const { id } = await openSession(client, options);
 
   const host = sdkUrl === undefined ? stdioHost(isDriven) : await socketHost(sdkUrl);
   const telemetry = new Telemetry(options.sdkTelemetry ? [...taps, host.send] : taps);
