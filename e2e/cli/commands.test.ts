@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Api, Launched, providerKey, tenonBin, useTenon } from '@tenon/testing';
 import { TestIssuer } from '@tenon/testing/test-issuer';
@@ -159,6 +161,18 @@ describe.concurrent('tenon', { timeout: 240_000 }, () => {
     expect((await nowhere.run('session list')).code).toBe(7);
   });
 
+  test('changes the model of a session that it continues, and refuses options that would do nothing', async () => {
+    const { admin } = await tenon.tenant({ provider: { models: { big: {}, small: {} } } });
+    using shell = new Shell(admin);
+    const id = await admin.session();
+    await shell.text(`run Hi --session ${id} --agent default --model main:small`);
+    expect((await admin.get(`/v1/sessions/${id}`)).model).toBe('main:small');
+    expect((await shell.run(`run Hi --session ${id} --agent ops`)).stderr).toContain('is with "default"');
+    expect((await shell.run('task submit Fix --accept Fixed --ref v1')).stderr).toContain(
+      '--ref needs --git',
+    );
+  });
+
   test('keeps contexts in a file with comments, and never writes over one that it cannot read', async () => {
     const [one, two] = [await tenon.tenant(), await tenon.tenant()];
     using shell = new Shell();
@@ -202,6 +216,25 @@ describe.concurrent('tenon', { timeout: 240_000 }, () => {
     expect(read().contexts.work.login.token).not.toBe('expired');
     await shell.text('logout');
     expect((await shell.run('run Hello')).code).toBe(3);
+  });
+
+  test('keeps to a token that cannot be renewed just now, until it expires', async () => {
+    const { api, code } = await tenon.tenant();
+    using shell = new Shell();
+    // A gateway that turns every sign-in away, and passes on the rest.
+    await using busy = createServer(async ({ url, headers: { authorization } }, response) => {
+      if (url.startsWith('/v1/sign-in')) response.writeHead(503).end();
+      else response.end(await (await fetch(tenon.url + url, { headers: { authorization } })).text());
+    }).listen(0, '127.0.0.1');
+    await once(busy, 'listening');
+    const expiringIn = (ms) => {
+      const login = { token: api.key, refresh_token: 'r', expires_at: new Date(Date.now() + ms) };
+      const work = { url: `http://127.0.0.1:${busy.address().port}`, login };
+      shell.write('contexts.json', JSON.stringify({ current: 'work', contexts: { work } }));
+      return shell.run('api /v1/me');
+    };
+    expect((await expiringIn(29_000)).stdout).toContain(code);
+    expect((await expiringIn(0)).stderr).toContain('503');
   });
 
   test('doctor passes a sound tenant, and says how to mend a key, a secret and an MCP server', async () => {

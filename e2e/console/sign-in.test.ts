@@ -117,6 +117,21 @@ test('a person signs in at the issuer, has the token renewed, and switches betwe
   expect([red.model.requests.length, blue.model.requests.length]).toEqual([0, 1]);
 });
 
+test('a token that cannot be renewed just now is used until it expires', async () => {
+  const { admin, code } = await tenon.tenant();
+  const tab = await browser.open(tenon.url);
+  const { page } = tab;
+  tab.allow(/503/);
+  await page.route('**/v1/sign-in/token', (route) => route.fulfill({ status: 503 }));
+  await page.evaluate((token) => {
+    const expires_at = new Date(Date.now() + 29_000);
+    const person = { token, refresh_token: 'r', expires_at, name: 'ann', tenants: [] };
+    localStorage.setItem('tenon.credentials', JSON.stringify({ tenant: token, person }));
+  }, admin.key);
+  await page.reload();
+  expect(await page.getByTitle('Account').getByText(code).textContent()).toBe(`Admin · ${code}`);
+});
+
 test('a narrow screen follows the browser’s language, and keeps the choice of another', async () => {
   const { admin } = await tenon.tenant();
   const tab = await browser.open(tenon.url, { key: admin.key, language: 'ja-JP', narrow: true });
@@ -170,6 +185,13 @@ test('a browser’s pass cannot make a link for a new pass', async () => {
   const pass = new Api(tenon.url, redeemed.platform_pass);
   expect((await pass.request('GET', '/admin/v1/tenants')).status).toBe(200);
   expect((await pass.request('POST', '/admin/v1/console-links', asked)).status).toBe(403);
+});
+
+test('the gateway names itself with the scheme that a trusted proxy was reached by', async () => {
+  const { api } = await tenon.tenant();
+  const card = '/v1/agents/default/.well-known/agent-card.json';
+  const { body } = await api.request('GET', card, undefined, { 'x-forwarded-proto': 'https' });
+  expect(new URL(body.url).origin).toBe(tenon.url.replace('http:', 'https:'));
 });
 
 test('the sign-in routes share a limit for each address that a trusted proxy names', async () => {

@@ -25,7 +25,12 @@ async function readOrRenew(name: string, url: string): Promise<string> {
 
   const renewed = await new TenonClient({ url, key: '' })
     .call(finishSignIn, { body: { grant: 'refresh', tenant, refresh_token } })
-    .catch((error: unknown) => Promise.reject(hasCode(error, 'unauthenticated') ? over : error));
+    .catch((error: unknown) => {
+      if (hasCode(error, 'unauthenticated')) throw over;
+      if (Date.parse(expires_at) <= Date.now()) throw error;
+    });
+  // The old token still serves, and the next request tries again.
+  if (!renewed) return token;
   if (renewed.status !== 'signed_in') throw over;
   const { status: _, ...fresh } = renewed;
   editConfig(['contexts', name, 'login'], {

@@ -75,8 +75,11 @@ async function renew(): Promise<void> {
   const { person, tenant, platform } = current;
   if (!person?.refresh_token || !isDue(current)) return;
   const body = { grant: 'refresh', tenant: person.issuerOf, refresh_token: person.refresh_token } as const;
-  const renewed = await stranger.call(finishSignIn, { body });
-  if (renewed.status !== 'signed_in') return;
+  const renewed = await stranger.call(finishSignIn, { body }).catch((error: unknown) => {
+    // Until it expires, the old token serves, and the next request tries again.
+    if (hasCode(error, 'unauthenticated') || Date.parse(person.expires_at) <= Date.now()) throw error;
+  });
+  if (renewed?.status !== 'signed_in') return;
   const swap = (key?: string): string | undefined => (key === person.token ? renewed.token : key);
   setCredentials({
     ...current,
