@@ -301,6 +301,16 @@ describe('skills from git', () => {
     );
   });
 
+  test('/skill-install takes the address of a folder that a URL must escape', async () => {
+    const { git, commit, host } = await serveRepository();
+    git('tag', 'pdf@1', commit({ '技能 库/pdf/SKILL.md': skill('pdf') }));
+    commit({ 'README.md': 'Later.' });
+    const { api } = await world({ tenant: { egress_allow: [host] } });
+    const command = `/skill-install http://${host}/.git/tree/pdf%401/技能%20库/pdf`;
+    const { text } = await api.post(`/v1/sessions/${await api.session()}/commands`, { command });
+    expect(text).toContain('Installed the skill pdf.');
+  });
+
   test('a private address that the tenant may not reach, or another scheme, is refused', async () => {
     const { commit, host, root } = await serveRepository();
     commit({ 'SKILL.md': skill('pdf') });

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { deleteSkill, type GuidanceScope, loadGuidance, ownerOf, putSkill, truncate } from '@tenon/contracts';
 import { callRoute, type Command, type CommandContext, refuse } from './command.ts';
 
@@ -29,8 +30,9 @@ export const installSkill: Command = {
     if (!url || others.length > 0)
       refuse('Write /skill-install, a repository’s URL, and the skill’s name if it differs from that.');
     // The address of a folder's page, as GitHub and GitLab show it: …/repository/tree/main/skills/pdf
-    const [, repository = url.pathname, ref, path] =
+    const [, repository = url.pathname, ...within] =
       /^(.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)\/?(.*?)(?:\/?SKILL\.md|\/)?$/.exec(url.pathname) ?? [];
+    const [ref, path] = within.map((part) => unescape(part));
     url.pathname = repository;
     const folder = (path || repository).split('/').findLast(Boolean);
     const { created, value } = await callRoute(context, putSkill, {
