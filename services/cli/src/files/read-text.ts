@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { limits, messageOf } from '@tenon/contracts';
 import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
@@ -22,10 +23,17 @@ export async function readText(file: string): Promise<string> {
 
 /** UTF-8, with or without a byte order mark, and with any line endings. */
 export function decodeText(bytes: Uint8Array, file: string): string {
-  const text = new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n');
-  const broken = text.split('\n').findIndex((line) => line.includes('\0') || line.includes('\uFFFD'));
-  if (broken === -1) return text;
+  if (isText(bytes)) return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n');
+  // Latin-1 keeps each byte as it is.
+  const lines = Buffer.from(bytes)
+    .toString('latin1')
+    .split(/\r\n?|\n/);
+  const broken = lines.findIndex((line) => !isText(Buffer.from(line, 'latin1')));
   throw new Mistakes([
     { file, line: broken + 1, message: 'This is not UTF-8 text. Save the file as UTF-8.' },
   ]);
+}
+
+function isText(bytes: Uint8Array): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
 }

@@ -16,6 +16,7 @@ test.each([
   ['a byte order mark and CRLF', 'a.yaml', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
   ['empty documents and comments', 'a.yml', `---\n# ours\n---\n${clean}...\n---\n`],
   ['another spelling of the kind', 'a.yaml', clean.replace('agent', 'Agents')],
+  ['a replacement character', 'a.yaml', `# \uFFFD\n${clean}`],
   ['a merge key', 'a.yaml', clean.replace('tools: [exec]', '<<: {tools: [exec]}')],
   [
     'JSON with comments and trailing commas',
@@ -49,6 +50,7 @@ test.each([
   ['a.yaml', 'kind: robot', 'a.yaml:1: kind: There is no kind "robot".'],
   ['a.yaml', 'kind: agent\nname: a b', 'a.yaml:2: name: Use 1 to 64'],
   ['a.yaml', Buffer.from(clean, 'latin1'), 'a.yaml:5: This is not UTF-8 text.'],
+  ['a.yaml', '# \uFFFD\r\n\0', 'a.yaml:2: This is not UTF-8 text.'],
   ['a.json', '{"kind": "agent",\n"name": "a"\n"spec": {}}', 'a.json:3: Not JSON: comma expected.'],
   ['a.json', '{"kind": "agent",\n"name": "a",\n"name": "b"}', 'a.json:3: name: This field is given twice.'],
   [
