@@ -72,6 +72,20 @@ test.each([
   expect(requests).toHaveLength(answers.length);
 });
 
+test.each([
+  ['x-tenon-tenant', { tenant: '团队' }],
+  ['authorization', { key: 'secret\nkey' }],
+  ['authorization', { key: '\u001B[200~secret' }],
+])('a value that %s cannot hold is refused at once, and is not shown', async (name, options) => {
+  const { client } = await gateway([], { ...options, reconnectSeconds: 0.1 });
+  const error = await client
+    .follow('s')
+    .next()
+    .catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: 'invalid_request', message: expect.stringContaining(name) });
+  expect(error.message).not.toContain('secret');
+});
+
 test('a connection that falls silent is given up', async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());

@@ -82,6 +82,7 @@ export class TenonClient {
       ...(input.body !== undefined && { 'content-type': 'application/json' }),
       ...input.headers,
     };
+    checkHeaders(headers);
     const body = input.upload ?? (input.body === undefined ? undefined : JSON.stringify(input.body));
     const response = await fetch(url, { method: route.method, headers, body, signal: input.signal }).catch(
       (error: Error) => {
@@ -153,6 +154,16 @@ export class TenonClient {
       if (!hasCode(error, 'unavailable') && !hasCode(error, 'unauthenticated')) throw error;
     }
   }
+}
+
+/** What fetch throws for such a value looks like a failure of the network, and may quote a key. */
+function checkHeaders(headers: Record<string, string>): void {
+  for (const [name, value] of Object.entries(headers))
+    if (!/^[\t\n\r ]*[\t -~\x80-\xFF]*[\t\n\r ]*$/.test(value))
+      throw new TenonError(
+        'invalid_request',
+        `${name}: this header cannot hold a line break, a control character or text beyond Latin-1.`,
+      );
 }
 
 function fillPath(path: string, params: unknown): string {
