@@ -129,6 +129,18 @@ describe.concurrent('joining', () => {
     }
   }, 180_000);
 
+  test('an executor names the status of a proxy’s error page', async ({ expect, onTestFinished }) => {
+    const proxy = createServer((_, response) => response.writeHead(502).end('<html>')).listen(0, '127.0.0.1');
+    await once(proxy, 'listening');
+    const executor = Launched.tenon(['serve', 'tool-executor'], {
+      TENON_JOIN_URL: `http://127.0.0.1:${proxy.address().port}`,
+      TENON_JOIN_TOKEN_FILE: file('proxied', 'any'),
+    });
+    onTestFinished(() => executor.stop().then(() => void proxy.close()));
+    await executor.untilPrinted('waiting to join');
+    expect(executor.stdout + executor.stderr).toContain('answered 502');
+  });
+
   test('two tenants cannot have one namespace', async () => {
     const { code } = await tenon.tenant({ tenant: { namespace: 'taken' } });
     const { status, body } = await tenon.platform.request('PUT', '/admin/v1/tenants/second', {

@@ -84,7 +84,7 @@ async function askToJoin({
   }).catch((error: Error) => {
     throw new Error(`Cannot reach ${TENON_JOIN_URL}: ${messageOf(error.cause ?? error)}`);
   });
-  const body = (await response.json()) as Admission & { error?: Failure };
-  if (!response.ok) throw new Error(body.error?.message ?? `${TENON_JOIN_URL} answered ${response.status}.`);
-  return body;
+  if (response.ok) return (await response.json()) as Admission;
+  const { error } = (await response.json().catch(() => ({}))) as { error?: Failure };
+  throw new Error(error?.message ?? `${TENON_JOIN_URL} answered ${response.status}.`);
 }
