@@ -20,7 +20,7 @@ export class PublicAddress {
   }
 
   of(path: string, request: FastifyRequest): string {
-    return `${this.url ?? `http://${request.host}`}${path}`;
+    return `${this.url ?? `${request.protocol}://${request.host}`}${path}`;
   }
 
   /** The request's own Host cannot vouch for its Origin: after a DNS rebinding, the two agree. */
