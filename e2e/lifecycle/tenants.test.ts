@@ -358,6 +358,15 @@ describe.concurrent('a user', () => {
     expect(JSON.stringify(lines)).not.toContain('risk: ');
   });
 
+  test('is exported under their own name, in any script', async ({ expect }) => {
+    const { admin } = await tenon.tenant();
+    const id = encodeURIComponent('张三');
+    await admin.put(`/v1/users/${id}`, {});
+    const response = await admin.send('GET', `/v1/users/${id}/export`);
+    await response.arrayBuffer();
+    expect(response.headers.get('content-disposition')).toContain(`filename*=UTF-8''${id}.jsonl.gz`);
+  });
+
   test('loses what a request under way wrote after the erasure, but a new user of that id loses nothing', async ({
     expect,
   }) => {

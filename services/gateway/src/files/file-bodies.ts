@@ -42,7 +42,7 @@ export async function sendFile(
 }
 
 /** RFC 6266: a plain name for old clients, and the true one percent-encoded. */
-function attachment(name: string): string {
+export function attachment(name: string): string {
   const encoded = encodeURIComponent(name).replaceAll(
     /['()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16)}`,

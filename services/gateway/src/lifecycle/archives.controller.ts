@@ -16,6 +16,7 @@ import { log } from '@tenon/runtime';
 import { operatorOf, TenantsStore, UsersStore } from '@tenon/tenancy';
 import { z } from 'zod';
 import { AuditStore } from '../audit/audit.store.ts';
+import { attachment } from '../files/file-bodies.ts';
 import { type Exchange, Respond } from '../http/respond.ts';
 import { type Archive, Exporter } from './exporter.ts';
 import { Importer } from './importer.ts';
@@ -87,7 +88,7 @@ async function send(archive: Archive, name: string, { reply }: Exchange): Promis
   const first = await archive.next();
   void reply.hijack().headers({
     'content-type': 'application/gzip',
-    'content-disposition': `attachment; filename="${name.replaceAll(/[^\w.-]/g, '_')}.jsonl.gz"`,
+    'content-disposition': attachment(`${name}.jsonl.gz`),
     'cache-control': 'private, no-store',
   });
   const response = reply.raw.setTimeout(stallMs).writeHead(200, reply.getHeaders() as Record<string, string>);
