@@ -24,6 +24,16 @@ export const noUsage: Usage = {
   cost_usd: 0,
 };
 
+/** Under the names of Anthropic's API. */
+export function anthropicUsage(usage: Omit<Usage, 'cost_usd'>): object {
+  return {
+    input_tokens: usage.input_tokens,
+    output_tokens: usage.output_tokens,
+    cache_read_input_tokens: usage.cache_read_tokens,
+    cache_creation_input_tokens: usage.cache_write_tokens,
+  };
+}
+
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     input_tokens: a.input_tokens + b.input_tokens,

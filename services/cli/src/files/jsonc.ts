@@ -13,6 +13,16 @@ export interface Source extends Located {
   value: unknown;
 }
 
+/** A list stands for its items. */
+export function itemsOf(source: Source): Source[] {
+  if (!Array.isArray(source.value)) return [source];
+  return source.value.map((value: unknown, index) => ({
+    file: source.file,
+    value,
+    lineOf: (path) => source.lineOf([index, ...path]),
+  }));
+}
+
 /** JSON as people keep it: with comments and trailing commas. An empty file has the value undefined. */
 export function parseJsonc(text: string, file: string): Source {
   const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length;

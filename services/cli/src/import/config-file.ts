@@ -1,21 +1,17 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse, TomlError } from 'smol-toml';
 import type { z } from 'zod';
 import { parseJsonc, type Source } from '../files/jsonc.ts';
-import { Mistakes, parseAt, type Path } from '../files/mistakes.ts';
+import { parseAt, type Path } from '../files/mistakes.ts';
 import { readText } from '../files/read-text.ts';
+import { parseToml } from '../files/toml.ts';
 import type { Findings } from './draft.ts';
 
 export async function readSource(file: string): Promise<Source> {
   const text = await readText(file);
-  if (!/\.toml$/i.test(file)) return parseJsonc(text, file);
-  try {
-    return { file, value: structuredClone(parse(text)), lineOf: () => 0 };
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    throw new Mistakes([{ file, line: error.line, message: error.message.split('\n')[0] ?? '' }]);
-  }
+  return /\.toml$/i.test(file)
+    ? { file, value: parseToml(text, file), lineOf: () => 0 }
+    : parseJsonc(text, file);
 }
 
 /** A schema names the fields that are carried over, so every other field of the file is listed as left out. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import mergePatch from 'json-merge-patch';
 import { type Mistake, Mistakes } from '../files/mistakes.ts';
 import { fromEnv, type Manifest, type Spec } from '../manifests/format.ts';
@@ -47,7 +48,7 @@ export class Draft {
         `As a ${kind}, its ${issue.path.join('.')} is refused: ${issue.message}`,
       );
     else if (!earlier) this.documents.set(`${kind}/${name}`, { kind, name, spec, origin });
-    else if (JSON.stringify(earlier.spec) !== JSON.stringify(spec))
+    else if (!isDeepStrictEqual(earlier.spec, spec))
       this.findings.leaveOut(origin, `The ${kind} "${name}" of ${earlier.origin?.file} comes first.`);
     if (!issue && kind === 'provider' && /^http:|\/\/(localhost|127\.)/.test(String(spec.base_url)))
       this.findings.toDo.add(

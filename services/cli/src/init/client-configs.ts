@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '@tenon/contracts';
 import { applyEdits, modify } from 'jsonc-parser';
 import { parseJsonc } from '../files/jsonc.ts';
@@ -40,9 +41,7 @@ function mergeJson(text: string, file: string, servers: string[], fields: object
   if (!entry)
     return set(source.value === undefined ? `${text.trimEnd()}\n{}\n`.trimStart() : text, path, fields);
   return Object.entries(fields)
-    .filter(
-      ([name, value]) => JSON.stringify((entry as Record<string, unknown>)[name]) !== JSON.stringify(value),
-    )
+    .filter(([name, value]) => !isDeepStrictEqual((entry as Record<string, unknown>)[name], value))
     .reduce((whole, [name, value]) => set(whole, [...path, name], value), text);
 }
 

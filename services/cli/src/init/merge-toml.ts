@@ -1,27 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parse, stringify, TomlError } from 'smol-toml';
+import { stringify } from 'smol-toml';
 import { Mistakes } from '../files/mistakes.ts';
+import { parseToml } from '../files/toml.ts';
 
 type Config = { mcp_servers?: { tenon?: object } };
 
 const header = /^[ \t]*\[\s*(["']?)mcp_servers\1\s*\.\s*(["']?)tenon\2\s*\].*\n?/m;
 const quoted = String.raw`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`;
 
-function read(text: string, file: string): Config {
-  try {
-    return structuredClone(parse(text, { integersAsBigInt: 'asNeeded' }));
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    throw new Mistakes([{ file, line: error.line, message: error.message.split('\n', 1).join('') }]);
-  }
-}
-
 /**
  * No TOML library keeps comments, so the text is edited, and then parsed to see that it says what was meant
  * and nothing else.
  */
 export function mergeToml(text: string, file: string, fields: object): string {
-  const config = read(text, file);
+  const config: Config = parseToml(text, file);
   const entry = config.mcp_servers?.tenon;
   const meant = { ...config, mcp_servers: { ...config.mcp_servers, tenon: { ...entry, ...fields } } };
   if (isDeepStrictEqual(config, meant)) return text;
@@ -29,7 +21,8 @@ export function mergeToml(text: string, file: string, fields: object): string {
   const table = stringify({ mcp_servers: { tenon: fields } }).trim();
   const edited = entry ? setFields(text, fields) : `${text.trimEnd()}\n\n${table}\n`.trimStart();
   try {
-    if (!('url' in meant.mcp_servers.tenon) && isDeepStrictEqual(read(edited, file), meant)) return edited;
+    if (!('url' in meant.mcp_servers.tenon) && isDeepStrictEqual(parseToml(edited, file), meant))
+      return edited;
   } catch {
     // The servers are written in a form that a table cannot be added to.
   }

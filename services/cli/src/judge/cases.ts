@@ -1,6 +1,6 @@
 import { Inquiry, type Question } from '@tenon/contracts';
 import { z } from 'zod';
-import { parseJsonc, type Source } from '../files/jsonc.ts';
+import { itemsOf, parseJsonc, type Source } from '../files/jsonc.ts';
 import { gatherMistakes, mistakeAt, Mistakes, parseAt } from '../files/mistakes.ts';
 import { readText } from '../files/read-text.ts';
 import { parseYaml } from '../files/yaml.ts';
@@ -13,15 +13,7 @@ export type Case = z.infer<typeof Case> & { line: number };
 
 /** YAML documents, a list in YAML or JSON, or JSON Lines. */
 export async function readCases(file: string): Promise<Case[]> {
-  const sources = sourcesOf(await readText(file), file).flatMap((source) =>
-    Array.isArray(source.value)
-      ? source.value.map((value: unknown, index): Source => ({
-          file,
-          value,
-          lineOf: (path) => source.lineOf([index, ...path]),
-        }))
-      : [source],
-  );
+  const sources = sourcesOf(await readText(file), file).flatMap(itemsOf);
   if (sources.length === 0) throw new Mistakes([{ file, message: 'It holds no case.' }]);
   return gatherMistakes(sources, (source) => {
     const written = parseAt(source, [], Case, source.value);

@@ -2,7 +2,7 @@ import { existsSync, globSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { sideOf } from '../client/connect.ts';
-import { parseJsonc, type Source } from '../files/jsonc.ts';
+import { itemsOf, parseJsonc, type Source } from '../files/jsonc.ts';
 import { gatherMistakes, type Located, mistakeAt, Mistakes, parseAt, type Path } from '../files/mistakes.ts';
 import { readText } from '../files/read-text.ts';
 import { parseYaml } from '../files/yaml.ts';
@@ -66,16 +66,6 @@ function filesAt(path: string, { recursive }: ReadOptions): string[] {
     .filter((file) => /\.(ya?ml|jsonc?)$/i.test(file) && !skills.some((skill) => file.startsWith(skill)))
     .toSorted()
     .map((file) => join(path, file));
-}
-
-/** A list stands for its items. */
-function itemsOf(source: Source): Source[] {
-  if (!Array.isArray(source.value)) return [source];
-  return source.value.map((value: unknown, index) => ({
-    file: source.file,
-    value,
-    lineOf: (path) => source.lineOf([index, ...path]),
-  }));
 }
 
 function refuse(source: Located, path: Path, message: string): never {

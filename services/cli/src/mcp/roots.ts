@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TenonError, validate } from '@tenon/contracts';
 import { z } from 'zod';
+import { holds, holdsHome } from '../files/folders.ts';
 
 const Listed = z.object({ roots: z.array(z.object({ uri: z.string() })) });
 
@@ -23,11 +23,6 @@ function realFolder(path: string): string {
     : refuse(`${path} is no folder.`);
 }
 
-function holds(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
-
 /** Takes the client's answer to roots/list. Without roots, the project is where the client started Tenon. */
 export function readRoots(answer: unknown = { roots: [] }): Roots {
   const roots = validate(Listed, answer, 'roots').roots.map(({ uri }) =>
@@ -37,7 +32,7 @@ export function readRoots(answer: unknown = { roots: [] }): Roots {
   );
   if (roots.length > 0) return { roots: [...new Set(roots)], source: 'mcp_roots' };
   const cwd = realFolder(process.cwd());
-  if (existsSync(homedir()) && holds(cwd, realFolder(homedir())))
+  if (holdsHome(cwd))
     refuse(`the client gave no roots, and started tenon mcp in ${cwd}, which is no project.`);
   return { roots: [cwd], source: 'cwd' };
 }

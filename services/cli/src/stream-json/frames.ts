@@ -1,4 +1,4 @@
-import { Id, Name, type Usage, WorkflowInput } from '@tenon/contracts';
+import { Id, Name, WorkflowInput } from '@tenon/contracts';
 import { z } from 'zod';
 
 export type Frame = { type: string } & Record<string, unknown>;
@@ -50,12 +50,3 @@ export const HostFrame = z.discriminatedUnion('type', [
   z.object({ type: z.literal('keep_alive') }),
 ]);
 export type HostFrame<Type = string> = Extract<z.infer<typeof HostFrame>, { type: Type }>;
-
-export function anthropicUsage(usage: Usage): object {
-  return {
-    input_tokens: usage.input_tokens,
-    output_tokens: usage.output_tokens,
-    cache_read_input_tokens: usage.cache_read_tokens,
-    cache_creation_input_tokens: usage.cache_write_tokens,
-  };
-}

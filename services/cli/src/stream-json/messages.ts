@@ -1,5 +1,11 @@
-import { type EventData, noUsage, type SessionEvent, type StopReason } from '@tenon/contracts';
-import { anthropicUsage, type Send } from './frames.ts';
+import {
+  anthropicUsage,
+  type EventData,
+  noUsage,
+  type SessionEvent,
+  type StopReason,
+} from '@tenon/contracts';
+import type { Send } from './frames.ts';
 
 type Block =
   | { type: 'text'; text: string }

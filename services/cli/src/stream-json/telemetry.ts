@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type SessionEvent, splitMcpName } from '@tenon/contracts';
 import { Option } from 'commander';
 import type { Send } from './frames.ts';
@@ -107,6 +108,6 @@ export class Tap implements AsyncDisposable {
     if (this.socket.readyState === WebSocket.OPEN) this.socket.close();
     // An observer that never answers the close would keep the process alive.
     setTimeout(() => process.exit(), 2000).unref();
-    await Promise.race([this.closed, new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
+    await Promise.race([this.closed, sleep(1000, undefined, { ref: false })]);
   }
 }

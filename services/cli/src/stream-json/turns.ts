@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { TenonClient } from '@tenon/client';
 import {
   type AgentWork,
+  anthropicUsage,
   cancelRun,
   cancelWorkflowRun,
   createRun,
@@ -15,7 +16,7 @@ import {
   type Session,
   type WorkflowRun,
 } from '@tenon/contracts';
-import { anthropicUsage, type Frame, type HostFrame } from './frames.ts';
+import type { Frame, HostFrame } from './frames.ts';
 import type { Messages } from './messages.ts';
 import type { Permissions } from './permissions.ts';
 import type { Telemetry } from './telemetry.ts';

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdtempDisposableSync, realpathSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { dirname, join, relative } from 'node:path';
+import { existsSync, lstatSync, mkdtempDisposableSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { limits, TenonError } from '@tenon/contracts';
 import { createSync } from 'tar';
+import { holdsHome } from '../files/folders.ts';
 
 const mostBytes = 200 * 2 ** 20;
 
@@ -90,11 +91,6 @@ function tarOf(root: string, files: string[]): Buffer {
     paths.push(`@${file}`);
   }
   return Buffer.concat([...createSync({ cwd: root, portable: true, strict: true }, paths)]);
-}
-
-/** Credentials lie there under more names than can be listed. */
-function holdsHome(root: string): boolean {
-  return existsSync(homedir()) && !/^\.\.(\/|$)/.test(relative(root, realpathSync(homedir())));
 }
 
 /** A tar.gz of the project as it is on disk, committed or not. A link goes as a link, and is never followed. */

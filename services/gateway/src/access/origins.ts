@@ -16,7 +16,11 @@ import { type Credential, credentialOf } from './credential.ts';
  */
 @Injectable()
 export class Origins implements OnModuleInit {
-  private readonly listed = new LRUCache<'all', Promise<Set<string>>>({ max: 1, ttl: 2000 });
+  private readonly listed = new LRUCache<'all', Promise<Set<string>>>({
+    max: 1,
+    ttl: 2000,
+    memoMethod: async () => new Set(await this.store.listedOrigins()),
+  });
 
   constructor(
     private readonly host: HttpAdapterHost<FastifyAdapter>,
@@ -44,7 +48,7 @@ export class Origins implements OnModuleInit {
 
   /** True if the request was a preflight, and so needs no route. */
   private async answerCors(origin: string, request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
-    const isListed = (await this.allListed()).has(origin);
+    const isListed = (await this.listed.memo('all')).has(origin);
     void reply.header('vary', 'origin');
     if (isListed) {
       void reply.headers({
@@ -63,14 +67,6 @@ export class Origins implements OnModuleInit {
       .status(204)
       .send();
     return true;
-  }
-
-  private allListed(): Promise<Set<string>> {
-    const cached = this.listed.get('all');
-    if (cached) return cached;
-    const loading = this.store.listedOrigins().then((origins) => new Set(origins));
-    this.listed.set('all', loading);
-    return loading;
   }
 }
 

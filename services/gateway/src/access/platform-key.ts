@@ -1,7 +1,7 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { TenonError } from '@tenon/contracts';
-import { Environment, sha256 } from '@tenon/runtime';
+import { Environment, isSameSecret } from '@tenon/runtime';
 import { z } from 'zod';
 
 const AdminVariables = z.object({ TENON_ADMIN_KEY: z.string().min(16, 'Use at least 16 random characters') });
@@ -10,11 +10,9 @@ const AdminVariables = z.object({ TENON_ADMIN_KEY: z.string().min(16, 'Use at le
 @Injectable()
 export class PlatformKey {
   private readonly key: string;
-  private readonly hash: Buffer;
 
   constructor(environment: Environment) {
     this.key = environment.read(AdminVariables).TENON_ADMIN_KEY;
-    this.hash = Buffer.from(sha256(this.key));
   }
 
   pass(expiresAt: number): string {
@@ -27,10 +25,9 @@ export class PlatformKey {
 
   /** Until when a credential is the platform admin's, in milliseconds. Undefined if it is not. */
   validUntil(credential: string): number | undefined {
-    const hash = Buffer.from(sha256(credential));
-    if (timingSafeEqual(hash, this.hash)) return Infinity;
+    if (isSameSecret(credential, this.key)) return Infinity;
     const expiresAt = Number(/^tnp_(\d+)_/.exec(credential)?.[1]);
-    if (!expiresAt || !timingSafeEqual(hash, Buffer.from(sha256(this.pass(expiresAt))))) return undefined;
+    if (!expiresAt || !isSameSecret(credential, this.pass(expiresAt))) return undefined;
     if (expiresAt <= Date.now()) throw new TenonError('unauthenticated', 'This sign-in has expired.');
     return expiresAt;
   }

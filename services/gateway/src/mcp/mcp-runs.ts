@@ -4,6 +4,7 @@ import {
   type Caller,
   cancelRun,
   createSession,
+  emptyRequest,
   type EventData,
   listEvents,
   mcpCancellations,
@@ -75,7 +76,7 @@ export class McpRuns {
           follower,
           (accepted) => (id = accepted.id),
         );
-        const cancel = { caller, params: { id: run.id }, query: undefined, body: undefined };
+        const cancel = { ...emptyRequest, caller, params: { id: run.id } };
         cancelled.promise.then(() => this.bus.call(cancelRun, cancel)).catch(() => {});
         return await this.settle(visit, run, after);
       } finally {
@@ -98,7 +99,7 @@ export class McpRuns {
   private async createSession({ caller, view }: Visit, { agent, work }: Job): Promise<string> {
     const title = 'tool' in work ? truncate(work.tool, 200) : undefined;
     const body = NewSession.parse({ agent, title, workspace: view.workspace, metadata: { source: 'mcp' } });
-    return (await this.bus.call(createSession, { caller, body, params: undefined, query: undefined })).id;
+    return (await this.bus.call(createSession, { ...emptyRequest, caller, body })).id;
   }
 
   private async settle({ caller, signal }: Visit, accepted: Run, after: number): Promise<Settled> {
@@ -107,10 +108,10 @@ export class McpRuns {
     for (let cursor: string | null = String(after); cursor !== null;) {
       const query: { after: number; limit: number } = { after: Number(cursor), limit: 100 };
       const page = await this.bus.call(listEvents, {
+        ...emptyRequest,
         caller,
         params: { id: run.session_id },
         query,
-        body: undefined,
       });
       const event = page.data.find(({ type, run_id }) => type === 'tool.completed' && run_id === run.id);
       if (event?.type === 'tool.completed') return { run, result: event.data };

@@ -4,6 +4,7 @@ import {
   ArtifactRange,
   cancelTask,
   createTask,
+  emptyRequest,
   getTask,
   getTaskCapabilities,
   Id,
@@ -31,7 +32,6 @@ function tool<Schema extends z.ZodType>(
   return { ...spec, run: (serving, given) => run(serving, validate(spec.input, given, 'arguments')) };
 }
 
-const none = { params: undefined, query: undefined, body: undefined };
 const ByTask = z.object({ task_id: Id });
 const project = Name.optional().describe('Whose checks apply. Leave it out for this connection’s.');
 
@@ -46,7 +46,7 @@ const tools: Record<string, TaskTool> = {
     async ({ visit: { caller, view }, bus }, input) => {
       const query = { project: input.project ?? view.project };
       return {
-        ...(await bus.call(getTaskCapabilities, { ...none, caller, query })),
+        ...(await bus.call(getTaskCapabilities, { ...emptyRequest, caller, query })),
         workspace: {
           roots: [view.workspace],
           source: 'named_workspace',
@@ -73,7 +73,7 @@ const tools: Record<string, TaskTool> = {
         project: task.project ?? view.project,
         source: source ?? { workspace: validate(Name, workspace, 'workspace') },
       };
-      return bus.call(createTask, { ...none, caller, body: NewTask.parse(body) });
+      return bus.call(createTask, { ...emptyRequest, caller, body: NewTask.parse(body) });
     },
   ),
   get_task: tool(
@@ -84,7 +84,7 @@ const tools: Record<string, TaskTool> = {
       readOnly: true,
     },
     ({ visit: { caller, signal }, bus }, { task_id: id, wait_seconds: wait }) =>
-      bus.call(getTask, { ...none, caller, params: { id }, query: { wait } }, { signal }),
+      bus.call(getTask, { ...emptyRequest, caller, params: { id }, query: { wait } }, { signal }),
   ),
   read_artifact: tool(
     {
@@ -94,7 +94,7 @@ const tools: Record<string, TaskTool> = {
       readOnly: true,
     },
     ({ visit: { caller }, bus }, { task_id: id, artifact: name, ...range }) =>
-      bus.call(readTaskArtifact, { ...none, caller, params: { id }, query: { name, ...range } }),
+      bus.call(readTaskArtifact, { ...emptyRequest, caller, params: { id }, query: { name, ...range } }),
   ),
   cancel_task: tool(
     {
@@ -103,7 +103,7 @@ const tools: Record<string, TaskTool> = {
       readOnly: false,
     },
     ({ visit: { caller }, bus }, { task_id: id }) =>
-      bus.call(cancelTask, { ...none, caller, params: { id } }),
+      bus.call(cancelTask, { ...emptyRequest, caller, params: { id } }),
   ),
 };
 

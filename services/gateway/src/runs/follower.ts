@@ -1,12 +1,13 @@
 import type { Bus } from '@tenon/bus';
 import {
   type Caller,
+  emptyRequest,
   endsRun,
   type FeedMessage,
   hasCode,
   listEvents,
-  sessionFeed,
   type SessionEvent,
+  sessionFeed,
   type StoredEvent,
   workerSignals,
 } from '@tenon/contracts';
@@ -159,10 +160,10 @@ export class Follower {
     limit: number = 500,
   ): Promise<{ data: StoredEvent[]; next_cursor: string | null }> {
     const request = {
+      ...emptyRequest,
       caller: this.caller,
       params: { id: this.sessionId },
       query: { after, limit },
-      body: undefined,
     };
     return this.bus.call(listEvents, request);
   }

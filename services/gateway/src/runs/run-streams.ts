@@ -4,6 +4,7 @@ import {
   type AcceptedRun,
   acceptRun,
   type Caller,
+  emptyRequest,
   endsRun,
   getRun,
   hasEnded,
@@ -41,7 +42,7 @@ export class RunStreams {
   }
 
   read(caller: Caller, id: string): Promise<Run> {
-    return this.bus.call(getRun, { caller, params: { id }, query: { wait: 0 }, body: undefined });
+    return this.bus.call(getRun, { ...emptyRequest, caller, params: { id }, query: { wait: 0 } });
   }
 
   /** The run once it has ended or needs its caller, or as it is when the signal aborts. Rides out restarts. */

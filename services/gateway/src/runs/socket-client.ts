@@ -7,6 +7,7 @@ import {
   ClientFrame,
   createRun,
   decideApproval,
+  emptyRequest,
   listEvents,
   newId,
   readJson,
@@ -103,12 +104,12 @@ export class SocketClient {
         return answer({});
       case 'approval': {
         const { type: _type, id: _id, approval_id, ...body } = frame;
-        const request = { caller, params: { id: approval_id }, query: undefined, body };
+        const request = { ...emptyRequest, caller, params: { id: approval_id }, body };
         await this.reach.check(decideApproval, request);
         return answer(await this.bus.call(decideApproval, request));
       }
       case 'cancel': {
-        const request = { caller, params: { id: frame.run_id }, query: undefined, body: undefined };
+        const request = { ...emptyRequest, caller, params: { id: frame.run_id } };
         await this.reach.check(cancelRun, request);
         return answer(await this.bus.call(cancelRun, request));
       }

@@ -27,7 +27,12 @@ export type Claims = JWTPayload & { sub: string; exp: number };
 
 /** One OpenID Connect issuer, as reached with one list of private hosts. */
 export class Issuer {
-  private readonly recent = new LRUCache<string, Promise<unknown>>({ max: 4, ttl: askAgainMs });
+  /** Anyone can make the gateway ask, so requests that come together share an answer or a failure. */
+  private readonly recent = new LRUCache<string, Promise<unknown>>({
+    max: 4,
+    ttl: askAgainMs,
+    memoMethod: (url) => this.request(url),
+  });
   private discovered?: { discovery: Discovery; keys: RemoteJWKSet; until: number };
 
   constructor(
@@ -95,21 +100,16 @@ export class Issuer {
 
   private async current(): Promise<NonNullable<Issuer['discovered']>> {
     if (this.discovered && this.discovered.until > Date.now()) return this.discovered;
-    const document = await this.get(`${this.url.replace(/\/$/, '')}/.well-known/openid-configuration`);
+    const document = await this.recent.memo(
+      `${this.url.replace(/\/$/, '')}/.well-known/openid-configuration`,
+    );
     const discovery = this.read(Discovery, document);
     if (discovery.issuer !== this.url) throw this.unusable(`it calls itself ${discovery.issuer}`);
     const keys = createRemoteJWKSet(new URL(discovery.jwks_uri), {
       cooldownDuration: askAgainMs,
-      [customFetch]: async (url) => Response.json(await this.get(url)),
+      [customFetch]: async (url) => Response.json(await this.recent.memo(url)),
     });
     return (this.discovered = { discovery, keys, until: Date.now() + keysMs });
-  }
-
-  /** Anyone can make the gateway ask, so requests that come together share an answer or a failure. */
-  private get(url: string): Promise<unknown> {
-    const answer = this.recent.get(url) ?? this.request(url);
-    if (!this.recent.has(url)) this.recent.set(url, answer);
-    return answer;
   }
 
   private unusable(cause: unknown): TenonError {

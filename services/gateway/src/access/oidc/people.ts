@@ -36,7 +36,11 @@ export function looksLikeJwt(text: string): boolean {
 /** Checks a token from an issuer, and finds what it grants in each tenant that trusts that issuer. */
 @Injectable()
 export class People implements OnModuleInit {
-  private readonly tenants = new LRUCache<'all', Promise<Tenant[]>>({ max: 1, ttl: 2000 });
+  private readonly tenants = new LRUCache<'all', Promise<Tenant[]>>({
+    max: 1,
+    ttl: 2000,
+    memoMethod: () => this.store.tenantsWithSignOn(),
+  });
 
   constructor(
     private readonly issuers: Issuers,
@@ -50,11 +54,7 @@ export class People implements OnModuleInit {
 
   /** The tenants that people can sign in to. */
   withSignOn(): Promise<Tenant[]> {
-    const cached = this.tenants.get('all');
-    if (cached) return cached;
-    const loading = this.store.tenantsWithSignOn();
-    this.tenants.set('all', loading);
-    return loading;
+    return this.tenants.memo('all');
   }
 
   forget(): void {

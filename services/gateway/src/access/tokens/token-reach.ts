@@ -10,6 +10,7 @@ import {
   deleteSession,
   describeFile,
   downloadFile,
+  emptyRequest,
   getApproval,
   getRun,
   getSession,
@@ -137,8 +138,8 @@ export class TokenReach {
 }
 
 /** Without the user's groups, so that nothing of a group's is found. */
-function ownRequest({ caller, params }: ById): ById & { query: undefined; body: undefined } {
-  return { caller: { ...caller, groups: [] }, params, query: undefined, body: undefined };
+function ownRequest({ caller, params }: ById): ById & Omit<typeof emptyRequest, 'params'> {
+  return { ...emptyRequest, caller: { ...caller, groups: [] }, params };
 }
 
 function withAgent(caller: Caller, agent: string): Caller | undefined {

@@ -1,4 +1,4 @@
-import type { StopReason } from '@tenon/contracts';
+import { anthropicUsage, type StopReason } from '@tenon/contracts';
 import type { ServerSentEvent } from '../../http/event-stream.ts';
 import type { Block, Choice, Dialect, Head, StreamWriter } from '../dialect.ts';
 import { anthropicError } from '../errors.ts';
@@ -19,7 +19,7 @@ export const messagesDialect: Dialect = {
     ...emptyMessage(head),
     content: choice.blocks.map(toContent),
     ...toStop(choice),
-    usage: toUsage(usage),
+    usage: anthropicUsage(usage),
     tenon,
   }),
 };
@@ -42,7 +42,7 @@ function messagesWriter(head: Head): StreamWriter {
       return [event('content_block_delta', { index, delta }), stop];
     },
     end: ({ choices: [choice], usage, tenon }) => [
-      event('message_delta', { delta: toStop(choice), usage: toUsage(usage), tenon }),
+      event('message_delta', { delta: toStop(choice), usage: anthropicUsage(usage), tenon }),
       event('message_stop', {}),
     ],
     fail: (failure, requestId) => [event('error', anthropicError(failure, requestId))],
@@ -62,7 +62,7 @@ function emptyMessage({ id, model, tokens }: Head): object {
     content: [],
     stop_reason: null,
     stop_sequence: null,
-    usage: toUsage(tokens),
+    usage: anthropicUsage(tokens),
   };
 }
 
@@ -90,14 +90,5 @@ function toStop({ stop_reason, stop_sequence }: Choice): object {
   return {
     stop_reason: stop_sequence && stop_reason === 'end' ? 'stop_sequence' : stopReasons[stop_reason],
     stop_sequence: stop_sequence ?? null,
-  };
-}
-
-function toUsage(tokens: Head['tokens']): object {
-  return {
-    input_tokens: tokens.input_tokens,
-    output_tokens: tokens.output_tokens,
-    cache_read_input_tokens: tokens.cache_read_tokens,
-    cache_creation_input_tokens: tokens.cache_write_tokens,
   };
 }
