@@ -240,30 +240,49 @@ describe('on request', () => {
   });
 });
 
-describe('with a rewind', () => {
-  test('going back before a compaction brings the messages back, and undoing that brings the summary back', async () => {
-    const { api, model } = await tenon.tenant({ script: summarising(), agent: noTools });
-    const session = await api.session();
-    const rewind = (body) => api.post(`/v1/sessions/${session}/rewind`, body);
-    const seenWith = async (input) => {
-      await api.ask(session, input);
-      return sent(model.requests.at(-1))
-        .match(/said-\w+|summary-/g)
-        .join();
-    };
-    await seenWith('said-one');
-    const { id } = await api.ask(session, 'said-two');
-    await api.post(`/v1/sessions/${session}/compact`);
-    expect(await seenWith('said-three')).toBe('summary-,said-three');
-
-    await rewind({ run_id: id });
-    expect(await seenWith('said-four')).toBe('said-one,said-four');
-    await rewind({ undo: true });
-    expect(await seenWith('said-five')).toBe('summary-,said-three,said-five');
-    await rewind({});
-    await rewind({});
-    expect(await seenWith('said-six')).toBe('summary-,said-six');
+test('each turn of a long session is sent every earlier message, once and in order', async () => {
+  const { api, model } = await tenon.tenant({
+    script: ({ index }) => `answer-${20 + index}.`,
+    agent: noTools,
   });
+  const session = await api.session({ messages: exchanges(20, 200) });
+  const ask = (n, more) => api.post(`/v1/sessions/${session}/runs`, { input: `question-${n}.`, ...more });
+  await api.settled((await ask(20)).id);
+  await ask(21);
+  await api.settled((await ask(22, { when_busy: 'queue' })).id);
+  for (const n of [23, 24]) await api.ask(session, `question-${n}.`);
+  const all = Array.from({ length: 25 }, (_, n) => [`question-${n}`, `answer-${n}`]).flat();
+  expect(sent(model.requests.at(-1)).match(/(question|answer)-\d+/g)).toEqual(all.slice(0, -1));
+});
+
+describe('with a rewind', () => {
+  // A replica remembers the longer history from one turn to the next.
+  test.each([0, 20])(
+    'going back before a compaction brings the messages back, and undoing that brings the summary back (%i earlier exchanges)',
+    async (earlier) => {
+      const { api, model } = await tenon.tenant({ script: summarising(), agent: noTools });
+      const session = await api.session({ messages: exchanges(earlier, 200) });
+      const rewind = (body) => api.post(`/v1/sessions/${session}/rewind`, body);
+      const seenWith = async (input) => {
+        await api.ask(session, input);
+        return sent(model.requests.at(-1))
+          .match(/said-\w+|summary-/g)
+          .join();
+      };
+      await seenWith('said-one');
+      const { id } = await api.ask(session, 'said-two');
+      await api.post(`/v1/sessions/${session}/compact`);
+      expect(await seenWith('said-three')).toBe('summary-,said-three');
+
+      await rewind({ run_id: id });
+      expect(await seenWith('said-four')).toBe('said-one,said-four');
+      await rewind({ undo: true });
+      expect(await seenWith('said-five')).toBe('summary-,said-three,said-five');
+      await rewind({});
+      await rewind({});
+      expect(await seenWith('said-six')).toBe('summary-,said-six');
+    },
+  );
 });
 
 describe('saving what should last', () => {

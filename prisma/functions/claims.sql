@@ -68,9 +68,10 @@ create or replace function lease_end() returns timestamptz language sql
   return clock_timestamp() + interval '8 seconds';
 
 -- The only way for a run to start or resume. Returns all that its worker needs, or null.
-create or replace function claim_locked(s sessions) returns json language plpgsql as $$
+create or replace function claim_locked(s sessions, p_remembered text) returns json language plpgsql as $$
 declare
   r runs;
+  v_remembered int := case when p_remembered is not null then remembered_through(s.id, p_remembered) end;
   v_history json;
   v_version int;
 begin
@@ -80,7 +81,11 @@ begin
   if not found then return null; end if;
 
   -- Read before the tenant's lock is taken, since that is held until the commit.
-  v_history := case s.last_seq when 0 then '[]' else load_history(s.id, r.after_seq) end;
+  v_history := case
+    when s.last_seq = 0 then '[]'
+    when v_remembered is not null then history_after(s.id, v_remembered)
+    else load_history(s.id, r.after_seq)
+  end;
   if v_history is null then
     perform end_run(r, 'failed', json_build_object('error', json_build_object('code', 'too_large', 'message', history_too_large())));
     return null;
@@ -96,13 +101,14 @@ begin
     where id = r.id returning * into r;
   if s.active_run_id is null then perform take_inbox(r, p_starting => true); end if;
   return json_build_object(
-    'run', r, 'session', s, 'config_version', v_version, 'history', v_history, 'events', events_after(s.id, s.last_seq)
+    'run', r, 'session', s, 'config_version', v_version, 'events', events_after(s.id, s.last_seq),
+    'history', v_history, 'history_bytes', pg_column_size(v_history), 'continues', v_remembered is not null
   );
 end $$;
 
 create or replace function claim_run(p_session text) returns json language plpgsql as $$
 begin
-  return claim_locked(lock_session(p_session));
+  return claim_locked(lock_session(p_session), null);
 end $$;
 
 -- Returns the leases that still hold. An expired one is never revived. One whose row is locked waits for the

@@ -15,18 +15,33 @@ begin
   end loop;
 end $$;
 
--- What a worker needs of a session's history: all that is not compacted, and all after `p_after`.
--- Null if that is more than a worker can safely hold, which only inline images can make it.
-create or replace function load_history(p_session text, p_after int) returns json language plpgsql as $$
+-- Null if it is more than a worker can safely hold, which only inline images can make it.
+create or replace function history_after(p_session text, p_after int) returns json language plpgsql as $$
 declare
-  v_after int := least(compacted_through(p_session), p_after);
   v_history json;
 begin
   select coalesce(json_agg(e), '[]') into v_history from (
     select seq, type, run_id, data from events
-    where session_id = p_session and seq > v_after and type not like 'run.%' order by seq
+    where session_id = p_session and seq > p_after and type not like 'run.%' order by seq
   ) e;
   return case when pg_column_size(v_history) < 100e6 then v_history end;
+end $$;
+
+-- What a worker needs of a session's history: all that is not compacted, and all after `p_after`.
+create or replace function load_history(p_session text, p_after int) returns json language plpgsql as $$
+begin
+  return history_after(p_session, least(compacted_through(p_session), p_after));
+end $$;
+
+-- For a worker that remembers the history before this run: the event at which that ends. Null if a compaction or
+-- a rewind has since changed what a worker needs, or if the run is gone, as after a restore from a backup.
+create or replace function remembered_through(p_session text, p_run text) returns int language plpgsql as $$
+begin
+  return (
+    select after_seq from runs where id = p_run and session_id = p_session and not exists (
+      select from events where session_id = p_session and type in ('context.compacted', 'session.rewound') and seq > after_seq
+    )
+  );
 end $$;
 
 create or replace function history_too_large() returns text language sql immutable

@@ -39,7 +39,8 @@ begin
       (c.session || jsonb_build_object('owner', s.owner, 'parent_id', s.id, 'permission_mode', s.permission_mode))::json, '[]'
     );
     perform accept_run(
-      p_session => c.session ->> 'id', p_event => c.event, p_when_busy => 'queue', p_idempotency => null, p_claim => false,
+      p_session => c.session ->> 'id', p_event => c.event, p_when_busy => 'queue', p_idempotency => null,
+      p_claim => false, p_remembered => null,
       p_run => (c.run || jsonb_build_object('kind', 'agent', 'caller', parent.caller, 'trace', parent.trace))::json
     );
   end loop;

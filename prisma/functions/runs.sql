@@ -77,7 +77,7 @@ end $$;
 
 -- Stores input with its run and, if asked, tries to claim that run in the same transaction.
 create or replace function accept_run(
-  p_session text, p_run json, p_event json, p_when_busy text, p_idempotency json, p_claim boolean
+  p_session text, p_run json, p_event json, p_when_busy text, p_idempotency json, p_claim boolean, p_remembered text
 ) returns json language plpgsql as $$
 declare
   s sessions := lock_session(p_session);
@@ -138,7 +138,7 @@ begin
 
   return json_build_object(
     'run', r, 'created', v_created, 'interrupted', v_interrupted, 'events', v_events,
-    'claim', case when p_claim and s.active_run_id is null then claim_locked(s) end
+    'claim', case when p_claim and s.active_run_id is null then claim_locked(s, p_remembered) end
   );
 end $$;
 

@@ -3,7 +3,7 @@ import { percentile, report, throughput } from '../measure.ts';
 import { Stage } from '../stage.ts';
 
 const concurrency = 32;
-const rounds = 3;
+const rounds = 5;
 
 await using stage = await Stage.open('Turns, beside LangGraph JS');
 const contenders = { Tenon: await tenonContender(stage), LangGraph: await langGraphContender(stage) };

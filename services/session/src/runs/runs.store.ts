@@ -12,6 +12,7 @@ import {
 } from '@tenon/contracts';
 import { Database } from '@tenon/database';
 import type { Claim } from '../worker/leases.store.ts';
+import { RecentHistories } from './recent-histories.ts';
 import { type RunRow, toRun } from './run-row.ts';
 
 export type Acceptance = {
@@ -34,10 +35,17 @@ interface Accepted {
 /** The transactions are in prisma/functions/runs.sql. */
 @Injectable()
 export class RunsStore {
+  private readonly recent = new RecentHistories();
+
   constructor(private readonly database: Database) {}
 
-  accept(scope: Scope, acceptance: Acceptance): Promise<Accepted> {
-    return this.database.callInConvoy(scope, 'accept_run', acceptance);
+  async accept(scope: Scope, acceptance: Acceptance): Promise<Accepted> {
+    const remembered = this.recent.of(scope.tenant, acceptance.session);
+    const accepted = await this.database.callInConvoy<Accepted>(scope, 'accept_run', {
+      ...acceptance,
+      remembered: remembered?.run ?? null,
+    });
+    return { ...accepted, claim: accepted.claim && this.recent.complete(accepted.claim, remembered) };
   }
 
   cancel(scope: Scope, run: string): Promise<{ run: RunRow; events: StoredEvent[] }> {

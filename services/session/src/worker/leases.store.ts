@@ -11,6 +11,9 @@ export interface Claim {
   session: SessionRow;
   config_version: number;
   history: HistoryEvent[];
+  history_bytes: number;
+  /** Whether `history` is only what follows the part that this replica remembers. */
+  continues: boolean;
   /** What the claim itself appended. */
   events: StoredEvent[];
 }
