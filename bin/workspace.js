@@ -155,6 +155,23 @@ async function run(command, commandArgs) {
   if (code !== 0) process.exit(code);
 }
 
+/** They drive a browser or other makers' programs, or start and kill installations. That is half of all the time. */
+const longTests = () =>
+  fs.globSync(
+    [
+      'e2e/{console,demo,launcher,operations}/*.test.ts',
+      'e2e/*/{crashes,installation,ledger,replicas,takeover}.test.ts',
+      'e2e/mcp/{conformance,servers}.test.ts',
+    ],
+    { cwd: root },
+  );
+
+/** @param {string[]} selection */
+function test(selection) {
+  installChromium();
+  return run(tool('vitest'), ['run', ...selection]);
+}
+
 /** @type {Record<string, () => Promise<unknown>>} */
 const tasks = {
   build: buildPackage,
@@ -166,10 +183,8 @@ const tasks = {
     process.argv.splice(2, 1, 'up');
     return import('./tenon.js');
   },
-  test: () => {
-    installChromium();
-    return run(tool('vitest'), ['run', ...args]);
-  },
+  test: () => test(args.length > 0 ? args : longTests().map((file) => `--exclude=${file}`)),
+  'test:long': () => test([...longTests(), ...args]),
   'test:install': () => run(tool('vitest'), ['run', '--config', 'e2e/install/vitest.config.ts', ...args]),
   'test:faults': () => run(tool('vitest'), ['run', '--config', 'e2e/faults/storm/vitest.config.ts', ...args]),
   'test:cluster': async () => {
