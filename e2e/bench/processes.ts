@@ -37,3 +37,16 @@ export function peakMegabytes(pid: number): number {
 export function jointMegabytes(pids: number[]): number {
   return pids.reduce((sum, pid) => sum + megabytes(`/proc/${pid}/smaps_rollup`, 'Pss'), 0);
 }
+
+/** Returns what gives the share of the cores' time since now that a virtual machine's host has kept for others. */
+export function watchSteal(): () => number {
+  const read = (): { stolen: number; all: number } => {
+    const ticks = readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
+    return { stolen: ticks[7] ?? 0, all: ticks.reduce((sum, each) => sum + each) };
+  };
+  const before = read();
+  return () => {
+    const after = read();
+    return (after.stolen - before.stolen) / (after.all - before.all);
+  };
+}

@@ -1,5 +1,6 @@
 import { type Contender, inLongSessions, langGraphContender, tenonContender } from '../contenders.ts';
 import { percentile, report, throughput } from '../measure.ts';
+import { watchSteal } from '../processes.ts';
 import { Stage } from '../stage.ts';
 
 const concurrency = 32;
@@ -14,13 +15,14 @@ async function compare(
   measure: (contender: Contender, size: number) => Promise<number>,
 ): Promise<void> {
   const results: Record<'Tenon' | 'LangGraph', number[]> = { Tenon: [], LangGraph: [] };
+  const stolen = watchSteal();
   for (let round = 0; round < rounds; round++) {
     results.Tenon.push(await measure(contenders.Tenon, 4));
     await stage.untilQuiet();
     results.LangGraph.push(await measure(contenders.LangGraph, 1));
   }
   const [Tenon, LangGraph] = [percentile(results.Tenon, 0.5), percentile(results.LangGraph, 0.5)];
-  report(work, { Tenon, LangGraph, ratio: Tenon / LangGraph });
+  report(work, { Tenon, LangGraph, ratio: Tenon / LangGraph, '% of CPU stolen': stolen() * 100 });
 }
 
 /** Making the session counts as part of Tenon's turn. LangGraph needs no such call. */
