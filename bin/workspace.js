@@ -184,7 +184,7 @@ const tasks = {
     return import('./tenon.js');
   },
   test: () => test(args.length > 0 ? args : longTests().map((file) => `--exclude=${file}`)),
-  'test:long': () => test([...longTests(), ...args]),
+  'test:long': () => test(args.length > 0 ? args : longTests()),
   'test:install': () => run(tool('vitest'), ['run', '--config', 'e2e/install/vitest.config.ts', ...args]),
   'test:faults': () => run(tool('vitest'), ['run', '--config', 'e2e/faults/storm/vitest.config.ts', ...args]),
   'test:cluster': async () => {

@@ -3,7 +3,7 @@ export function neverSent(error: unknown): boolean {
   const { syscall = '', code = '' } = error as NodeJS.ErrnoException;
   return (
     /^(connect|getaddrinfo)$/.test(syscall) ||
-    /ECONNREFUSED|CONNECT_TIMEOUT|INVALID_ARG|CERT|UNABLE_TO_VERIFY|WRONG_VERSION/.test(code)
+    /ECONNREFUSED|CONNECT_TIMEOUT|UND_ERR_INVALID_ARG|CERT|UNABLE_TO_VERIFY/.test(code)
   );
 }
 

@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Bus, Handle } from '@tenon/bus';
+import { Bus, type CallContext, Handle } from '@tenon/bus';
 import {
   addMemoryDocument,
   type InputOf,
@@ -31,14 +31,21 @@ export class DocumentsController {
   ) {}
 
   @Handle(addMemoryDocument)
-  async add(request: InputOf<typeof addMemoryDocument>): Reply<typeof addMemoryDocument> {
+  async add(
+    request: InputOf<typeof addMemoryDocument>,
+    { signal }: CallContext,
+  ): Reply<typeof addMemoryDocument> {
     const { caller, query, upload } = request;
     const owners = [ownerAt(caller, query)];
     const { media_type, base64, name }: Sent = upload ?? (await this.storedFile(request));
-    const { title, text } = await extractTextFor(caller.tenant, {
-      media_type,
-      bytes: Buffer.from(base64, 'base64'),
-    });
+    const { title, text } = await extractTextFor(
+      caller.tenant,
+      {
+        media_type,
+        bytes: Buffer.from(base64, 'base64'),
+      },
+      signal,
+    );
     const content = text.replaceAll(/\r\n?/g, '\n').trim();
     if (content === '')
       throw new TenonError('invalid_request', 'The document holds no text. Scanned pages are not read.');

@@ -93,7 +93,8 @@ export async function exchange(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ProviderFailure || error instanceof TenonError) throw error;
-    throw new ProviderFailure(messageOf(error), { refused: neverSent(error) });
+    const speaksNoTls = (error as NodeJS.ErrnoException).code === 'ERR_SSL_WRONG_VERSION_NUMBER';
+    throw new ProviderFailure(messageOf(error), { refused: speaksNoTls || neverSent(error) });
   }
 }
 

@@ -1,4 +1,4 @@
-import { mcpServers, type ToolResult, TenonError } from '@tenon/contracts';
+import { mcpServers, providers, type ToolResult, TenonError } from '@tenon/contracts';
 import { z } from 'zod';
 import type { Windows } from '../../context/windows.ts';
 import type { RunContext } from '../../loop/run.ts';
@@ -16,6 +16,9 @@ export async function searchBackendOf(
   { config, session, agent, signal }: RunContext,
   windows: Windows,
 ): Promise<SearchBackend | undefined> {
+  // Tools are listed and called without the router, unless it has to say which model is meant.
+  const models = [...config.all(providers).values()].flatMap((provider) => Object.values(provider.models));
+  if (!models.some((model) => model.search_mcp)) return undefined;
   const { search_mcp = '' } = await windows.of(config, session.model ?? agent.model ?? null, signal);
   const [, name = '', tool = ''] = /^(.*?)\/(.*)$/s.exec(search_mcp) ?? [];
   const server = config.all(mcpServers).get(name);
