@@ -39,7 +39,10 @@ test('queries fail as unavailable while Postgres is silent, and work again once 
   relay.frozen = true;
   const waiting = query('select').catch((error) => error);
   await new Promise(setImmediate);
+  // Beats that pass before the knock has an address to go to, as with a slow DNS server, bring no verdict.
   beat(11);
+  await expect.poll(() => relay.connections).toBe(2);
+  beat(8);
   expect(await waiting).toMatchObject({ code: 'unavailable' });
   await expect(query('select')).rejects.toMatchObject({ code: 'unavailable' });
 
