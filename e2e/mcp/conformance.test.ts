@@ -59,22 +59,25 @@ function faultsOf(scenarios) {
   ]);
 }
 
-test('the proxy passes the official client scenarios', async () => {
+test('the proxy passes the official client scenarios', { timeout: 600_000 }, async () => {
   const { admin } = await tenon.tenant({ tenant: { egress_allow: ['localhost'] } });
   const client = `${process.execPath} ${join(programs, 'conformance-client.js')}`;
-  // This scenario times a reconnection, and so runs alone.
-  const skipped = [...Object.keys(notApplicable.client), 'sse-retry'];
   const variables = { TENON_URL: tenon.url, TENON_KEY: admin.key };
-  const all = await conformance('client', ['--command', client, '--suite', 'all', '--timeout', '80000'], {
-    ...variables,
-    NOT_APPLICABLE: skipped.join(),
-  });
-  const [retry] = await conformance('client', ['--command', client, '--scenario', 'sse-retry'], variables);
+  const list = new Launched(process.execPath, [officialPackage('conformance'), 'list', '--client'], {});
+  await list.exited;
+
+  // One at a time. The suite would start them all at once, and a small machine then answers too late for OAuth.
+  const scenarios = [];
+  for (const [, name] of list.stdout.matchAll(/^ +- (\S+)/gm)) {
+    if (notApplicable.client[name]) continue;
+    const args = ['--command', client, '--scenario', name, '--timeout', '80000'];
+    scenarios.push(...(await conformance('client', args, variables)));
+  }
   // A loaded machine can make any client late. Being early would be a fault.
-  retry.checks = retry.checks.filter(
-    ({ id, details }) => !(id === 'client-sse-retry-timing' && !details?.tooEarly),
-  );
-  const scenarios = [...all.filter(({ name }) => name !== 'sse-retry'), retry];
+  for (const scenario of scenarios)
+    scenario.checks = scenario.checks.filter(
+      ({ id, details }) => id !== 'client-sse-retry-timing' || details?.tooEarly,
+    );
   expect(faultsOf(scenarios)).toEqual([]);
   expect(scenarios).toHaveLength(22);
 });

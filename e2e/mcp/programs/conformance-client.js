@@ -1,9 +1,8 @@
 // What the conformance suite runs as "the client": a user who has Tenon use the suite's server.
 import process from 'node:process';
 
-const { TENON_URL, TENON_KEY, NOT_APPLICABLE = '', MCP_CONFORMANCE_SCENARIO: scenario = '' } = process.env;
+const { TENON_URL, TENON_KEY, MCP_CONFORMANCE_SCENARIO: scenario = '' } = process.env;
 const { client_id, client_secret } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
-if (NOT_APPLICABLE.split(',').includes(scenario)) process.exit(1);
 
 /** @param {string} method @param {string} path @param {object} [body] */
 async function tenon(method, path, body) {
