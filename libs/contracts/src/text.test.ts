@@ -2,9 +2,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tagged, tail, truncate, withoutFence } from './text.ts';
 
-test('no text closes the tag that it is put in', () => {
+test('no text closes the tag that it is put in', async () => {
   const piece = fc.constantFrom('<', '/', ' ', '\n', '>', 'evidence', 'EVIDENCE', '</evidence>');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: piece }), (text) => {
       expect(tagged('evidence', text).match(/<\s*\/?\s*evidence/gi)).toEqual(['<evidence', '</evidence']);
     }),
