@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { findOnPath, isRoot, progress, runQuietly } from './programs.js';
+import { findOnPath, isRoot, runQuietly } from './programs.js';
+import { progress } from './progress.js';
 
 /**
  * The headless shell comes first: it is the same engine, and opens a page for less than half the CPU.

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { progress } from './programs.js';
+import { progress } from './progress.js';
 
 /**
  * Prepares docker/compose.yaml with generated passwords.

@@ -3,7 +3,8 @@ import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { inspect } from 'node:util';
 import { upInDocker } from './docker.js';
-import { fromCondaForge, MissingProgram, progress } from './programs.js';
+import { fromCondaForge, MissingProgram } from './programs.js';
+import { progress } from './progress.js';
 
 /**
  * Runs `main` under Node 24 or later: here, or by running this script again under one from conda-forge.

@@ -1,17 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { lock } from './lock.js';
+import { progress } from './progress.js';
 
 /** A program that Tenon needs and cannot get. The message ends with the line that installs it. */
 export class MissingProgram extends Error {}
@@ -22,11 +14,6 @@ export const isRoot = process.getuid?.() === 0;
 export const cacheDir =
   process.env.TENON_CACHE ||
   (isRoot ? '/var/cache/tenon' : join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tenon'));
-
-/** @param {string} message */
-export function progress(message) {
-  console.error(`tenon: ${message}`);
-}
 
 /**
  * @param {string} name
@@ -84,41 +71,6 @@ export function cached(name, fill) {
   } finally {
     unlock();
     process.umask(umask);
-  }
-}
-
-/**
- * @param {string} file
- * @returns {() => void} what unlocks it
- */
-export function lock(file) {
-  for (let hasSaid = false; ;) {
-    try {
-      symlinkSync(String(process.pid), file);
-      return () => rmSync(file, { force: true });
-    } catch (error) {
-      if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
-    }
-    const holder = livingHolder(file);
-    if (holder) {
-      if (!hasSaid) progress(`waiting for process ${holder}, which holds ${file}`);
-      hasSaid = true;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
-    } else rmSync(file, { force: true });
-  }
-}
-
-/**
- * Never this process: in a restarted container, it has the pid of the one that left the lock.
- * @param {string} file
- * @returns {number | undefined}
- */
-function livingHolder(file) {
-  try {
-    const pid = Number(readlinkSync(file));
-    return pid !== process.pid && process.kill(pid, 0) ? pid : undefined;
-  } catch {
-    return undefined;
   }
 }
 

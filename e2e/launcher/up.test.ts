@@ -166,7 +166,7 @@ test('a set-up step says whose lock it waits for, and takes one that was left un
   symlinkSync(String(process.pid), held);
   const script = `
     import { symlinkSync } from 'node:fs';
-    import { lock } from '${new URL('../../bin/setup/programs.js', import.meta.url).href}';
+    import { lock } from '${new URL('../../bin/setup/lock.js', import.meta.url).href}';
     symlinkSync(String(process.pid), '${own}');
     lock('${own}');
     lock('${held}');`;

@@ -3,8 +3,10 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { version } from '@tenon/runtime';
+import { lock } from '../../../bin/setup/lock.js';
 import { runAttached } from '../../../bin/setup/node.js';
-import { cacheDir, lock, progress, runQuietly } from '../../../bin/setup/programs.js';
+import { cacheDir, runQuietly } from '../../../bin/setup/programs.js';
+import { progress } from '../../../bin/setup/progress.js';
 import { promtoolProgram } from '../../operations/promtool.ts';
 import { helmProgram } from '../helm.ts';
 

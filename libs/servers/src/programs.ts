@@ -2,17 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '@tenon/contracts';
-// These run before any package is installed, so they live beside the entry script.
-// oxlint-disable-next-line @nx/enforce-module-boundaries
+/* oxlint-disable @nx/enforce-module-boundaries -- these run before any package is installed, so they are no library */
 import {
   cached,
   findOnPath,
   fromCondaForge,
   isRoot,
   MissingProgram,
-  progress,
   runQuietly,
 } from '../../../bin/setup/programs.js';
+import { progress } from '../../../bin/setup/progress.js';
 
 export { findOnPath, fromCondaForge, isRoot, progress, runQuietly };
 

@@ -1,0 +1,4 @@
+/** @param {string} message */
+export function progress(message) {
+  console.error(`tenon: ${message}`);
+}
