@@ -7,11 +7,12 @@ import { OfferController } from './offer.controller.ts';
 import { Proxies } from './proxies.ts';
 import { ServersController } from './servers.controller.ts';
 import { ServersService } from './servers.service.ts';
+import { McpCalls } from './tools/mcp-calls.ts';
 import { McpTools } from './tools/mcp-tools.ts';
 import { Upstreams } from './upstreams.ts';
 
 export const mcpPart: SessionPart = {
   controllers: [OfferController, ServersController],
-  providers: [Authorizations, Egress, Grants, LinksStore, Proxies, ServersService, Upstreams],
+  providers: [Authorizations, Egress, Grants, LinksStore, McpCalls, Proxies, ServersService, Upstreams],
   features: [McpTools],
 };

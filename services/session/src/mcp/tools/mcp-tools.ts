@@ -1,29 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import {
-  type McpListing,
-  type McpOutcome,
-  mcpServers,
-  mcpToolName,
-  notFound,
-  TenonError,
-  type ToolResult,
-} from '@tenon/contracts';
-import { toFailure } from '@tenon/runtime';
-import { ConfigsStore } from '@tenon/tenancy';
+import { type McpListing, mcpServers, mcpToolName, TenonError } from '@tenon/contracts';
 import { Windows } from '../../context/windows.ts';
-import { SentFiles } from '../../files/sent-files.ts';
 import { Disclosure } from '../../judge/context/disclosure.ts';
 import type { Feature, Setup } from '../../loop/feature.ts';
 import { type OpenCall, openCalls } from '../../loop/history.ts';
 import type { RunContext } from '../../loop/run.ts';
-import type { Tool, ToolCall } from '../../loop/tool.ts';
-import { browserAdvice, browserAsks } from '../browser-preset.ts';
+import type { Tool } from '../../loop/tool.ts';
+import { browserAdvice } from '../browser-preset.ts';
 import type { McpServer } from '../definition.ts';
-import { describeFailure, type SendOptions, type Upstream, Upstreams } from '../upstreams.ts';
-import { entriesOf, type Entry, requestFor } from './entries.ts';
+import { describeFailure, type Upstream, Upstreams } from '../upstreams.ts';
+import { entriesOf, type Entry } from './entries.ts';
+import { McpCalls } from './mcp-calls.ts';
 import { couldBeOf, couldGive } from './names.ts';
 import { callToolName, describeEntry, type EntryTool, overflowTools } from './overflow.ts';
-import { type Binary, toToolResult } from './results.ts';
 import { type SearchBackend, searchBackendOf, webSearchTool } from './web-search.ts';
 
 const mostShown = 64;
@@ -41,8 +30,7 @@ interface Reached {
 export class McpTools implements Feature {
   constructor(
     private readonly upstreams: Upstreams,
-    private readonly files: SentFiles,
-    private readonly configs: ConfigsStore,
+    private readonly calls: McpCalls,
     private readonly disclosure: Disclosure,
     private readonly windows: Windows,
   ) {}
@@ -59,7 +47,7 @@ export class McpTools implements Feature {
       setup.tools.push(
         webSearchTool(
           () => this.openBackend(run, backend),
-          (entry, call) => this.send(run, entry, call),
+          (entry, call) => this.calls.send(run, entry, call),
         ),
       );
     }
@@ -75,7 +63,7 @@ export class McpTools implements Feature {
       same.slice(0, 1),
     );
 
-    const toTool = (entry: Entry, name?: string): EntryTool => this.toTool(run, entry, name);
+    const toTool = (entry: Entry, name?: string): EntryTool => this.calls.toTool(run, entry, name);
     const shown = this.disclosure.shelve(run, 'tool_disclosure', () => entries.map(describeEntry))
       ? 0
       : mostShown;
@@ -146,85 +134,6 @@ export class McpTools implements Feature {
       problem ?? `The model’s search_mcp names ${name}, which its server does not list.`,
     );
   }
-
-  private toTool(run: RunContext, entry: Entry, shownAs: string = entry.alias): EntryTool {
-    const { upstream, tool, name, effect } = entry;
-    return {
-      definition: { name: shownAs, description: tool.description, parameters: tool.parameters },
-      effect,
-      given: true,
-      // The proxy checks the arguments: a stranger's schema is not run in the control plane.
-      check: () => {},
-      judgedAs: (input) => ({
-        name,
-        input,
-        effect,
-        alwaysAsks: upstream.spec.preset === 'browser' && browserAsks(tool.name, input),
-      }),
-      run: (call) => this.send(run, entry, call),
-      recover: async ({ call_id }) =>
-        this.toResult(
-          run,
-          entry,
-          call_id,
-          await this.upstreams.recover(upstream, call_id, following(run, call_id)),
-        ),
-    };
-  }
-
-  private async send(run: RunContext, entry: Entry, { call_id, input }: ToolCall): Promise<ToolResult> {
-    const request = { ...requestFor(entry, input), call_id: entry.effect === 'effect' ? call_id : undefined };
-    const outcome = await this.upstreams.send(
-      await this.asItIsNow(run, entry.upstream),
-      request,
-      following(run, call_id),
-    );
-    return this.toResult(run, entry, call_id, outcome);
-  }
-
-  /** Disabling a server or changing its secret holds for the next call, also in a run that began before. */
-  private async asItIsNow(run: RunContext, upstream: Upstream): Promise<Upstream> {
-    const { config, spec } = upstream;
-    if (run.rulesVersion.config_version <= config.version) return upstream;
-    const latest = await this.configs.at(config.id, run.rulesVersion.config_version);
-    const server = latest.all(mcpServers).get(spec.name) ?? notFound('mcp server', spec.name);
-    return this.upstreams.open(latest, server, run.session.owner);
-  }
-
-  private async toResult(
-    run: RunContext,
-    { upstream, method, effect }: Entry,
-    call_id: string,
-    outcome: McpOutcome,
-  ): Promise<ToolResult> {
-    if ('result' in outcome) {
-      const result = await toToolResult(method, outcome.result, (binary) => this.keep(run, call_id, binary));
-      return run.options.keep_raw ? { ...result, raw: outcome.result } : result;
-    }
-    const output = describeFailure(upstream.spec.name, outcome.failure);
-    if (run.signal.aborted) return { status: 'cancelled', output };
-    if (outcome.failure.kind !== 'interrupted' || effect === 'read') return { status: 'error', output };
-    return {
-      status: 'unknown',
-      output: `${output} Whether the call took effect is unknown. Check before repeating it.`,
-    };
-  }
-
-  /** The call has taken effect by now, so a file that cannot be kept must not make it read as failed. */
-  private async keep(run: RunContext, call_id: string, binary: Binary): Promise<string> {
-    const fate = await this.files.send(run, call_id, binary).then(
-      ({ file_id }) => `handed to the user as ${file_id}`,
-      (error: unknown) => `not kept: ${toFailure(error).message}`,
-    );
-    return `[${binary.media_type}, ${binary.bytes.length} bytes, ${fate}]`;
-  }
-}
-
-function following(run: RunContext, call_id: string): SendOptions {
-  return {
-    signal: run.signal,
-    onChunk: (text) => run.emit({ type: 'tool.output', data: { call_id, text } }),
-  };
 }
 
 /** Answers a call whose server has no list, with the reason. One that had started ends as unknown. */
