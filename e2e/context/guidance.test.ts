@@ -16,7 +16,7 @@ const skill = (name, description = `Does ${name}.`, body = `Steps of ${name}.`) 
   `---\nname: ${name}\ndescription: ${description}\n---\n\n${body}\n`;
 const zip = (files) =>
   zipSync(Object.fromEntries(Object.entries(files).map(([path, text]) => [path, strToU8(text)])));
-const asWindowsUnicode = (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+const asNotepadSaves = (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`);
 
 async function world(options) {
   const tenant = await tenon.tenant(options);
@@ -33,7 +33,7 @@ describe('prompt files', () => {
     const { admin, ann, bob, systemFor } = await world({ agent: { instructions: 'the instructions' } });
     for (const file of ['MEMORY', 'HEARTBEAT', 'SOUL', 'TOOLS', 'AGENTS'])
       await admin.put(`/v1/prompts/${file}.md`, `team-${file}`);
-    await ann.put('/v1/prompts/SOUL.md', asWindowsUnicode('ann-SOUL\n温和'));
+    await ann.put('/v1/prompts/SOUL.md', asNotepadSaves('ann-SOUL\n温和'));
     await ann.put('/v1/prompts/AGENTS.md', { content: 'ann-AGENTS' });
     await ann.put('/v1/prompts/HEARTBEAT.md', '');
     await ann.put('/v1/prompts/TOOLS.md?scope=group&group=ops', 'ops-TOOLS');
@@ -112,7 +112,7 @@ describe('skills', () => {
     const { admin, ann, bob, model, systemFor } = await world({
       script: steps(use('deploy'), ({ results }) => results[0]),
     });
-    await admin.put('/v1/skills/deploy', asWindowsUnicode(skill('deploy', 'Ships it: carefully')));
+    await admin.put('/v1/skills/deploy', asNotepadSaves(skill('deploy', 'Ships it: carefully')));
     const session = await ann.session();
     expect((await ann.ask(session, 'ship')).output).toBe('Steps of deploy.');
     expect(model.requests[0].system).toContain('- deploy: Ships it: carefully');
@@ -134,10 +134,7 @@ describe('skills', () => {
   test('a skill that disables model invocation is for people alone, also as Windows saves it', async () => {
     const { api, model } = await world({ script: steps(use('wipe'), ({ results }) => results[0]) });
     await api.put('/v1/skills/other', skill('other'));
-    await api.put(
-      '/v1/skills/wipe',
-      asWindowsUnicode(skill('wipe', 'Wipes.\ndisable-model-invocation: true')),
-    );
+    await api.put('/v1/skills/wipe', asNotepadSaves(skill('wipe', 'Wipes.\ndisable-model-invocation: true')));
     expect((await api.ask(await api.session(), 'go')).output).toContain('no skill "wipe"');
     expect(model.requests[0].system).not.toContain('wipe');
     expect((await api.tool(await api.session(), 'use_skill', { name: 'wipe' })).output).toBe(

@@ -197,10 +197,12 @@ describe('documents', () => {
     });
     await upload(ann, 'text/html', '<script>secret()</script><p>Rotate <b>keys</b></p>');
     await upload(ann, 'text/markdown', Buffer.from('\uFEFF# Runbook\r\n\r\nDrain first\r\n', 'utf16le'));
+    await upload(ann, 'text/plain; charset=windows-1252', Buffer.from('Café notes', 'latin1'));
     const file = await ann.post('/v1/files?name=notes.txt', 'Plain notes', { 'content-type': 'text/plain' });
     await ann.post('/v1/memories/documents', { file_id: file.id });
     expect((await found(ann, 'reports rotation runbook notes secret')).toSorted()).toEqual([
       '# Runbook\n\nDrain first',
+      'Café notes',
       'Plain notes',
       'Quarterly report',
       'Rotate **keys**',
@@ -213,6 +215,7 @@ describe('documents', () => {
       ['application/pdf', 'broken'],
       ['image/png', 'x'],
       ['text/plain', ' '],
+      ['text/plain', Buffer.from('Café', 'latin1')],
       ['nonsense', 'x'],
     ])
       expect((await upload(ann, type, body)).status, type).toBeOneOf([400, 415]);

@@ -33,6 +33,18 @@ export function cleanJson<T>(value: T, depth: number = 1): T {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+/** Reads a file that a person wrote: UTF-8, with or without a byte order mark, and with any line endings. */
+export function readUtf8(bytes: Uint8Array, what: string): string {
+  const message = `${what} is not UTF-8 text. Save it as UTF-8.`;
+  // Postgres cannot store a NUL.
+  if (bytes.includes(0)) throw new TenonError('invalid_request', message);
+  try {
+    return utf8.decode(bytes).replaceAll(/\r\n?/g, '\n');
+  } catch {
+    throw new TenonError('invalid_request', message);
+  }
+}
+
 /** Reads JSON that came from outside. */
 export function readJson(bytes: Uint8Array, what: string): unknown {
   let value: unknown;

@@ -45,7 +45,8 @@ export interface RouteRequest<Spec extends RouteSpec = RouteSpec> {
   params: Parsed<Spec['params']>;
   query: Parsed<Spec['query']>;
   body: Parsed<Spec['body']>;
-  upload?: { media_type: string; base64: string };
+  /** `content_type` is the whole header, which may name a charset. */
+  upload?: { media_type: string; content_type?: string; base64: string };
   idempotencyKey?: string;
   ifMatch?: string;
 }

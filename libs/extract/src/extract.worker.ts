@@ -28,7 +28,8 @@ export default async function extract({ media_type, bytes, url }: Source): Promi
     transportLayerEncodingLabel: params.get('charset') ?? undefined,
     defaultEncoding: 'UTF-8',
   });
-  const text = new TextDecoder(encoding).decode(bytes);
+  // Who sends a file can save it anew, but nobody can mend another's web page.
+  const text = new TextDecoder(encoding, { fatal: url === undefined }).decode(bytes);
   return cleanJson(essence.includes('html') ? await fromHtml(text, url) : { text });
 }
 

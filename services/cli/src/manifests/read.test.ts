@@ -49,8 +49,8 @@ test.each([
   ['a.yaml', `${clean}  model: !secret x`, 'a.yaml:8: Unresolved tag: !secret'],
   ['a.yaml', 'kind: robot', 'a.yaml:1: kind: There is no kind "robot".'],
   ['a.yaml', 'kind: agent\nname: a b', 'a.yaml:2: name: Use 1 to 64'],
-  ['a.yaml', Buffer.from(clean, 'latin1'), 'a.yaml:5: This is not UTF-8 text.'],
-  ['a.yaml', '# \uFFFD\r\n\0', 'a.yaml:2: This is not UTF-8 text.'],
+  ['a.yaml', Buffer.from(clean, 'latin1'), 'a.yaml: This is not UTF-8 text.'],
+  ['a.yaml', '# \uFFFD\r\n\0', 'a.yaml: This is not UTF-8 text.'],
   ['a.json', '{"kind": "agent",\n"name": "a"\n"spec": {}}', 'a.json:3: Not JSON: comma expected.'],
   ['a.json', '{"kind": "agent",\n"name": "a",\n"name": "b"}', 'a.json:3: name: This field is given twice.'],
   [

@@ -14,9 +14,7 @@ import type { FastifyRequest } from 'fastify';
 /** Checks a request against its route's contract. What passes holds no NUL and no lone surrogate. */
 export function readRequest(route: RouteSpec, request: FastifyRequest, caller: Caller): RouteRequest {
   const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-  const mediaType =
-    request.headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? 'application/octet-stream';
-  const isUpload = route.accepts !== undefined && !(route.body && mediaType === 'application/json');
+  const isUpload = route.accepts !== undefined && !(route.body && request.mediaType === 'application/json');
   const input = {
     caller,
     params: route.params && validate(route.params, cleanJson({ ...(request.params as object) }), 'path'),
@@ -26,7 +24,7 @@ export function readRequest(route: RouteSpec, request: FastifyRequest, caller: C
       route.body && !isUpload
         ? validate(route.body, bytes.length > 0 ? readJson(bytes, 'The body') : {}, 'body')
         : undefined,
-    upload: isUpload ? toUpload(route, bytes, mediaType) : undefined,
+    upload: isUpload ? toUpload(route, bytes, request) : undefined,
     idempotencyKey: validate(idempotencyKey, request.headers['idempotency-key'], 'Idempotency-Key'),
     ifMatch: request.headers['if-match'],
   };
@@ -35,10 +33,11 @@ export function readRequest(route: RouteSpec, request: FastifyRequest, caller: C
 
 const idempotencyKey = Id.optional();
 
-function toUpload(route: RouteSpec, bytes: Buffer, media_type: string): RouteRequest['upload'] {
+function toUpload(route: RouteSpec, bytes: Buffer, request: FastifyRequest): RouteRequest['upload'] {
+  const media_type = request.mediaType ?? 'application/octet-stream';
   // A form is larger than the file in it, so a route that takes forms measures the file itself.
   const isForm = media_type === 'multipart/form-data' && route.accepts?.includes(media_type);
   if (!isForm && bytes.length > limits.uploadBytes)
     throw new TenonError('too_large', 'An upload may be 20 MiB at most.');
-  return { media_type, base64: bytes.toString('base64') };
+  return { media_type, content_type: request.headers['content-type'], base64: bytes.toString('base64') };
 }

@@ -40,10 +40,7 @@ export class DocumentsController {
     const { media_type, base64, name }: Sent = upload ?? (await this.storedFile(request));
     const { title, text } = await extractTextFor(
       caller.tenant,
-      {
-        media_type,
-        bytes: Buffer.from(base64, 'base64'),
-      },
+      { media_type: upload?.content_type ?? media_type, bytes: Buffer.from(base64, 'base64') },
       signal,
     );
     const content = text.replaceAll(/\r\n?/g, '\n').trim();

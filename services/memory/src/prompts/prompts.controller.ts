@@ -12,12 +12,12 @@ import {
   type Owner,
   type PromptFiles,
   putPromptFile,
+  readUtf8,
   type Reply,
   TenonError,
 } from '@tenon/contracts';
 import { SkillsStore } from '../skills/skills.store.ts';
 import { PromptsStore } from './prompts.store.ts';
-import { readText } from './read-text.ts';
 
 @Controller()
 export class PromptsController {
@@ -31,9 +31,8 @@ export class PromptsController {
     const { caller, params, query, upload, ifMatch } = request;
     const owner = guidanceOwner(caller, query, 'write');
     const bytes = upload ? Buffer.from(upload.base64, 'base64') : Buffer.from(request.body.content);
-    // No character takes more than four bytes, so what is longer need not be decoded.
-    const content = bytes.length > longestPromptFile * 4 ? undefined : await readText(bytes, params.file);
-    if (content === undefined || content.length > longestPromptFile)
+    const content = readUtf8(bytes, params.file);
+    if (content.length > longestPromptFile)
       throw new TenonError('too_large', 'A prompt file may hold 32,000 characters at most.');
     return this.prompts.put({ caller, owner, name: params.file, ifMatch }, content);
   }

@@ -11,8 +11,6 @@ test.for([
   ['a byte order mark', `\uFEFF${clean}`],
   ['CRLF', crlf],
   ['CR', clean.replaceAll('\n', '\r')],
-  ['UTF-16 LE', Buffer.from(`\uFEFF${crlf}`, 'utf16le')],
-  ['UTF-16 BE', Buffer.from(`\uFEFF${crlf}`, 'utf16le').swap16()],
 ])('a file with %s reads as the clean one does', async ([, content]) => {
   const skill = await read(content);
   expect(skill).toEqual(await read(clean));
@@ -67,7 +65,9 @@ test.for([
   ['---\nname: report\ndescription: *gone\n---', /cannot be read/],
   ['---\ndescription: A.\nname: other\n---', /line 3: .*"other".*"report"/],
   ['---\nname: report\ndescription: A: b\ndescription: Again.\n---', /line 4: .*unique/],
-  [Buffer.from('---\nname: report\ndescription: caf\xe9\n---', 'latin1'), /line 3: .*UTF-8/],
+  [Buffer.from('---\nname: report\ndescription: caf\xe9\n---', 'latin1'), /Save it as UTF-8/],
+  [Buffer.from(`\uFEFF${crlf}`, 'utf16le'), /Save it as UTF-8/],
+  [Buffer.from('---\nname: report', 'utf16le'), /Save it as UTF-8/],
   [clean + 'x'.repeat(300_000), /256 KiB/],
 ])('what cannot be read is refused with its line and reason (%#)', async ([content, reason]) => {
   await expect(read(content)).rejects.toThrow(reason);

@@ -1,5 +1,12 @@
-import { cleanJson, isObject, messageOf, skillLimits, TenonError, truncate } from '@tenon/contracts';
-import { readText } from '../prompts/read-text.ts';
+import {
+  cleanJson,
+  isObject,
+  messageOf,
+  readUtf8,
+  skillLimits,
+  TenonError,
+  truncate,
+} from '@tenon/contracts';
 
 export interface SkillFile {
   /** The whole file, with plain line endings. */
@@ -43,7 +50,7 @@ export function instructionsOf(content: string): string {
 export async function readSkillFile(bytes: Uint8Array, name: string): Promise<SkillFile> {
   if (bytes.length > skillLimits.fileBytes)
     throw new TenonError('too_large', 'SKILL.md may be 256 KiB at most.');
-  const content = await readText(bytes, 'SKILL.md');
+  const content = readUtf8(bytes, 'SKILL.md');
   const { open, close, lines } = split(content);
   const source = lines.slice(open + 1, close).join('\n');
   if (source.length > longestFrontMatter)

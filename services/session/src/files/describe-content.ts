@@ -23,7 +23,7 @@ export function describeContent({
   bytes,
 }: Content): Pick<StoredFile, 'name' | 'media_type' | 'size' | 'sha256'> {
   if (bytes.length > limits.uploadBytes) throw new TenonError('too_large', 'A file may be 20 MiB at most.');
-  const [essence = ''] = media_type.toLowerCase().split(';');
+  const [essence = ''] = media_type.toLowerCase().split(/\s*;/);
   const stated =
     /^[\w.+-]{1,100}\/[\w.+-]{1,100}$/.test(essence) && !saysNothing.has(essence) ? essence : undefined;
   const known = imageTypeOf(bytes) ?? stated;

@@ -82,8 +82,7 @@ export class PomeloclawController {
       throw new TenonError('too_large', 'An upload may be 20 MiB at most.');
     const { caller } = await this.chats.declared({ ...input, credential }, user_id, uploadWebFiles.path);
     const uploads: object[] = [];
-    for (const { name, mime_type, content_base64: base64 } of files) {
-      const media_type = mime_type?.split(';')[0]?.trim();
+    for (const { name, mime_type: media_type, content_base64: base64 } of files) {
       const file = await this.bus.call(storeFile, { caller, name, media_type, base64 });
       const kind = file.media_type.startsWith('image/') ? 'image' : 'file';
       uploads.push({
