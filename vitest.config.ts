@@ -7,6 +7,7 @@ export default defineConfig({
     include: ['{libs,services,e2e}/**/*.test.ts'],
     exclude: ['**/node_modules', 'e2e/cluster/installed', 'e2e/install'],
     globalSetup: 'libs/testing/src/global-setup.ts',
+    setupFiles: 'libs/testing/src/midnight.ts',
     testTimeout: 90_000,
     hookTimeout: 120_000,
     // Twice the cores of a small machine, since many tests wait for a lease or a timer.

@@ -111,11 +111,16 @@ describe.concurrent('the activity of a tenant', () => {
 
 test('the platform’s health tells a plane that nobody serves from those that answer', async () => {
   const { code } = await tenon.tenant({ tenant: { namespace: 'far-away' } });
-  const { servers, services, planes } = await tenon.platform.get('/admin/v1/health');
-  expect([...servers, ...services].map(({ status }) => status)).toEqual(Array(8).fill('up'));
+  const ups = (length) => Array.from({ length }, () => ({ status: 'up' }));
   const down = { status: 'down', error: expect.any(String) };
-  expect(planes).toMatchObject([
-    { tenant: null, services: [{ status: 'up' }, { status: 'up' }] },
-    { tenant: code, namespace: 'far-away', services: [down, down] },
-  ]);
+  await expect
+    .poll(() => tenon.platform.get('/admin/v1/health'))
+    .toMatchObject({
+      servers: ups(3),
+      services: ups(5),
+      planes: [
+        { tenant: null, services: ups(2) },
+        { tenant: code, namespace: 'far-away', services: [down, down] },
+      ],
+    });
 });

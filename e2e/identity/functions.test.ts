@@ -90,7 +90,7 @@ describe('a function with a URL', () => {
       backend.answer = () => status;
       await ann.tool(session, 'refund', refund.input);
     }
-    await admin.put('/v1/tools/refund', { url: backend.url, timeout_seconds: 1 });
+    await admin.put('/v1/tools/refund', { url: backend.url, timeout_seconds: 3 });
     backend.answer = () => gate();
     await ann.tool(session, 'refund', {});
     await expect.poll(() => backend.messages).toHaveLength(3);
@@ -100,7 +100,7 @@ describe('a function with a URL', () => {
     expect((await resultsOf(ann, session)).map(({ status, output }) => `${status}: ${output}`)).toEqual([
       'error: The function answered 500.',
       'error: The function answered 307.',
-      expect.stringMatching(/^unknown: .*within 1 s/),
+      expect.stringMatching(/^unknown: .*within 3 s/),
       expect.stringMatching(/^error: The function was not called/),
     ]);
   });

@@ -62,7 +62,7 @@ describe('sessions and streams', () => {
     expect((await api.post(`/v1/runs/${run.id}/cancel`)).status).toBe('cancelled');
     await expect.poll(() => aborted).toHaveLength(1);
 
-    await admin.put('/v1/mcp-servers/s', { url: remote.url, timeout_ms: 500 });
+    await admin.put('/v1/mcp-servers/s', { url: remote.url, timeout_ms: 3000 });
     expect(await call(api, 'mcp__s__hang')).toMatchObject({
       status: 'unknown',
       output: expect.stringContaining('raise its timeout_ms'),

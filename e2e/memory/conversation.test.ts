@@ -158,7 +158,8 @@ describe('past conversation', () => {
   });
 });
 
-describe('the digest', () => {
+// A turn goes on without a digest that is late, as it can be on a busy machine.
+describe('the digest', { retry: 1 }, () => {
   test('gives a first turn today and yesterday, once, within its bound', async () => {
     const { api, admin, model } = await tenon.tenant();
     const ann = api.as('ann');

@@ -46,7 +46,8 @@ describe('metrics', () => {
     expect(await sample('tenon_model_tokens_total')).toBe(usage.input_tokens + usage.output_tokens);
     expect(await sample('tenon_model_cost_usd_total')).toBeCloseTo(usage.cost_usd);
 
-    await admin.put('/v1/schedules/soon', { at: new Date(Date.now() + 2000).toISOString(), input: 'tick' });
+    await admin.put('/v1/schedules/soon', { every: '365d', input: 'tick' });
+    await tenon.sql(`update schedules set next_at = date_trunc('second', now()) where tenant_id = $1`, [id]);
     await expect.poll(() => sample('tenon_schedule_lateness_seconds_count')).toBe(1);
     expect(await scrape()).not.toMatch(new RegExp([id, code, session, 'made_up_tool', 'big'].join('|')));
   });

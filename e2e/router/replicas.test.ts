@@ -138,7 +138,8 @@ describe('a limit on concurrency', () => {
   });
 });
 
-describe('a rate limit', () => {
+// The counts are exact only if a burst ends before the limit has refilled by one.
+describe('a rate limit', { retry: 2 }, () => {
   const statuses = async (api, length) => {
     const answers = await Promise.all(
       times(length, (index) => (index % 2 ? api : elsewhere(api)).request('GET', '/v1/me')),

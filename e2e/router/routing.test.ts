@@ -227,8 +227,8 @@ describe('a failing provider', () => {
     ['idle_ms', () => ({ text: ['begun', gate()] })],
     ['total_ms', () => ({ events: forever(delta('more')) })],
   ])('is hung up on at %s, and charged an estimate', async (limit, script) => {
-    const tenant = await tenon.tenant({ script, provider: { max_attempts: 1, timeouts: { [limit]: 1000 } } });
-    await expect(router.ask(tenant)).rejects.toThrow(`1000 ms (timeouts.${limit})`);
+    const tenant = await tenon.tenant({ script, provider: { max_attempts: 1, timeouts: { [limit]: 2500 } } });
+    await expect(router.ask(tenant)).rejects.toThrow(`2500 ms (timeouts.${limit})`);
     await expect.poll(() => tenant.model.requests[0]?.hungUp.aborted).toBe(true);
     expect((await tenant.admin.get('/v1/usage')).total.estimated_requests).toBe(1);
   });

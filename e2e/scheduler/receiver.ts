@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { Json } from '@tenon/testing';
+import { type Json, testPort } from '@tenon/testing';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished } from 'vitest';
 
@@ -41,10 +40,10 @@ export class Receiver {
     return { egress_allow: [`127.0.0.1:${this.port}`] };
   }
 
-  /** On the same port each time. */
+  /** On the same port each time, which is none that the kernel could give to a connection in between. */
   async listen(): Promise<void> {
+    this.port ||= await testPort();
     await once(this.server.listen(this.port, '127.0.0.1'), 'listening');
-    this.port = (this.server.address() as AddressInfo).port;
   }
 
   close(): void {

@@ -31,11 +31,11 @@ describe('writing a schedule', () => {
   test('answers with its next three times, which the preview agrees with', async () => {
     const { api, admin } = await tenon.tenant();
     await admin.patch('/v1/settings', { timezone: 'Asia/Tokyo' });
-    const created = await api.request('PUT', '/v1/schedules/job', { cron: '0 9 1 1 *', input: 'report' });
+    const created = await api.request('PUT', '/v1/schedules/job', { cron: '0 9 1 7 *', input: 'report' });
     expect(created).toMatchObject({ status: 201, body: { timezone: 'Asia/Tokyo', revision: 1 } });
-    const { times } = await api.post('/v1/schedule-previews', { cron: '0 9 1 1 *' });
+    const { times } = await api.post('/v1/schedule-previews', { cron: '0 9 1 7 *' });
     expect(created.body.next_runs).toEqual(times);
-    expect(times.map((time) => time.slice(4))).toEqual(Array(3).fill('-01-01T00:00:00.000Z'));
+    expect(times.map((time) => time.slice(4))).toEqual(Array(3).fill('-07-01T00:00:00.000Z'));
   });
 
   test('changes nothing when what was read is put back, and never shows a header', async () => {
