@@ -6,13 +6,19 @@ import type { Entry } from '../workspaces/workspace.ts';
 import { readText } from './file-tools.ts';
 import { collectLines, type WorkspaceTool } from './tool.ts';
 
+const leniently = { skipUnreadable: true };
+
 export function worthEntering({ path }: Entry): boolean {
   return !['.git', 'node_modules'].includes(basename(path));
 }
 
 export const listFiles: WorkspaceTool<'list_files'> = ({ path, recursive }, { workspace }) => {
   async function* names(): AsyncGenerator<string> {
-    for await (const entry of workspace.walk(path, (folder) => recursive && worthEntering(folder))) {
+    for await (const entry of workspace.walk(
+      path,
+      (folder) => recursive && worthEntering(folder),
+      leniently,
+    )) {
       yield entry.kind === 'folder' ? `${entry.path}/` : entry.path;
     }
   }
@@ -44,7 +50,7 @@ export const searchFiles: WorkspaceTool<'search_files'> = async (input, { worksp
   const glob = RE2JS.compile(globToPattern(input.glob ?? '*'), RE2JS.DOTALL);
 
   async function* matches(): AsyncGenerator<string> {
-    for await (const { path, kind } of workspace.walk(input.path, worthEntering)) {
+    for await (const { path, kind } of workspace.walk(input.path, worthEntering, leniently)) {
       if (kind !== 'file' || !(glob.matches(path) || glob.matches(basename(path)))) continue;
       const text = await readText(workspace, path).catch(() => '');
       for (const [index, line] of text.split(/\r?\n/).entries()) {

@@ -21,7 +21,7 @@ export class CandidatesController {
     const workspace = await this.volume.open(ref);
     const count = (text: string): number => words.filter((word) => text.includes(word)).length;
     const found: (FileCandidate & { score: number })[] = [];
-    for await (const { path, kind } of workspace.walk('.', worthEntering)) {
+    for await (const { path, kind } of workspace.walk('.', worthEntering, { skipUnreadable: true })) {
       signal.throwIfAborted();
       if (found.length === mostFiles) break;
       const text = kind === 'file' ? await readText(workspace, path).catch(() => undefined) : undefined;

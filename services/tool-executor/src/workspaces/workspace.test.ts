@@ -14,6 +14,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { runWorkspaceTool } from '../tools/tools.ts';
+import { copyFiles } from './copy-files.ts';
 import { Workspace } from './workspace.ts';
 
 const volume = realpathSync(mkdtempSync(join(tmpdir(), 'tenon-files-')));
@@ -161,5 +162,15 @@ test('a long file is read in pages', async () => {
   await call('write_file', { path: 'file', content: 'a\nb\nc\n' });
   expect((await call('read_file', { path: 'file', offset: 2, limit: 1 })).output).toBe(
     'b\n[The file has 3 lines. Go on with offset 3.]',
+  );
+});
+
+test('a folder that cannot be opened does not end a listing or a search, and a copy names it', async () => {
+  const { root, call } = setUp();
+  mkdirSync(Buffer.concat([Buffer.from(`${root}/dir/caf`), Buffer.of(0xe9)]));
+  expect((await call('list_files', { recursive: true })).output).toBe('dir/\ndir/caf\uFFFD/\nfile');
+  expect((await call('search_files', { pattern: 'own' })).output).toBe('file:1: own');
+  await expect(copyFiles(new Workspace(root), new Workspace(setUp().root))).rejects.toThrow(
+    '"dir/caf\uFFFD" cannot be copied',
   );
 });

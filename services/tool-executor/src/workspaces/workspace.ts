@@ -58,7 +58,11 @@ export class Workspace {
   }
 
   /** Lists a folder in name order. Links are listed, never followed. A file lists as itself. */
-  async *walk(path: string, descend: (entry: Entry) => boolean): AsyncGenerator<Entry> {
+  async *walk(
+    path: string,
+    descend: (entry: Entry) => boolean,
+    { skipUnreadable = false } = {},
+  ): AsyncGenerator<Entry> {
     const relative = this.relative(path);
     let children: Dirent[];
     {
@@ -70,7 +74,12 @@ export class Workspace {
       const kind = child.isDirectory() ? 'folder' : child.isFile() ? 'file' : 'other';
       const entry: Entry = { path: join(relative, child.name), kind };
       yield entry;
-      if (kind === 'folder' && descend(entry)) yield* this.walk(entry.path, descend);
+      if (kind !== 'folder' || !descend(entry)) continue;
+      try {
+        yield* this.walk(entry.path, descend, { skipUnreadable });
+      } catch (error) {
+        if (!skipUnreadable) throw error;
+      }
     }
   }
 
