@@ -61,76 +61,84 @@ async function populate(index) {
   return tenant;
 }
 
-// On a busy machine a digest or a query's vector can be late, and is then left out. A leak would show both times.
-const patient = { timeout: 240_000, retry: 1 };
+/** A digest or a query's vector that is late is left out, so a lack is asked for again. A leak fails at once. */
+async function lookFor(expected, look, isWhole, tries = 3) {
+  const seen = await look();
+  expect(marksIn(seen).filter((mark) => !expected.includes(mark))).toEqual([]);
+  return isWhole(seen) || tries === 1 ? seen : lookFor(expected, look, isWhole, tries - 1);
+}
 
-test(
-  'no mode, tool, digest or list gives a caller anything from a scope that it may not read',
-  patient,
-  async () => {
-    const tenants = await Promise.all([populate(0), populate(1)]);
-    const everything = await tenon.sql(
-      'select id, content from memories where tenant_id = any ($1) order by content',
-      [tenants.map(({ id }) => id)],
-    );
-    const situation = fc.record({
-      tenant: fc.constantFrom(0, 1),
-      user: fc.constantFrom(...users, 'new', undefined),
-      memberOf: fc.subarray(groups),
-      group: fc.constantFrom(undefined, undefined, ...groups),
-      settings: fc.record({
-        users_read_team: fc.boolean(),
-        groups_read_team: fc.boolean(),
-        direct_scope: fc.constantFrom('user', 'team'),
-      }),
-      probe: fc.constantFrom(...everything.keys()),
+test('no mode, tool, digest or list gives a caller anything from a scope that it may not read', async () => {
+  const tenants = await Promise.all([populate(0), populate(1)]);
+  const everything = await tenon.sql(
+    'select id, content from memories where tenant_id = any ($1) order by content',
+    [tenants.map(({ id }) => id)],
+  );
+  const situation = fc.record({
+    tenant: fc.constantFrom(0, 1),
+    user: fc.constantFrom(...users, 'new', undefined),
+    memberOf: fc.subarray(groups),
+    group: fc.constantFrom(undefined, undefined, ...groups),
+    settings: fc.record({
+      users_read_team: fc.boolean(),
+      groups_read_team: fc.boolean(),
+      direct_scope: fc.constantFrom('user', 'team'),
+    }),
+    probe: fc.constantFrom(...everything.keys()),
+  });
+
+  const holds = async ({ tenant, user, memberOf, group, settings, probe }) => {
+    const { api, admin, model } = tenants[tenant];
+    await admin.patch('/v1/settings', {
+      memory: { ...settings, digest: { max_characters: 9000, conversation: true } },
     });
+    if (user) await admin.put(`/v1/users/${user}`, { groups: memberOf });
+    const caller = user ? api.as(user) : api;
+    const marks = (...owners) =>
+      owners
+        .filter((owner) => owner && owner !== 'user:new')
+        .map((owner) => markOf(tenant, owner))
+        .toSorted();
+    const own = user ? `user:${user}` : 'tenant';
+    const team = (!user || settings.users_read_team || settings.direct_scope === 'team') && 'team';
+    const readable = marks(own, team, ...(user ? memberOf : []).map((name) => `group:${name}`));
 
-    const holds = async ({ tenant, user, memberOf, group, settings, probe }) => {
-      const { api, admin, model } = tenants[tenant];
-      await admin.patch('/v1/settings', {
-        memory: { ...settings, digest: { max_characters: 9000, conversation: true } },
-      });
-      if (user) await admin.put(`/v1/users/${user}`, { groups: memberOf });
-      const caller = user ? api.as(user) : api;
-      const marks = (...owners) =>
-        owners
-          .filter((owner) => owner && owner !== 'user:new')
-          .map((owner) => markOf(tenant, owner))
-          .toSorted();
-      const own = user ? `user:${user}` : 'tenant';
-      const team = (!user || settings.users_read_team || settings.direct_scope === 'team') && 'team';
-      const readable = marks(own, team, ...(user ? memberOf : []).map((name) => `group:${name}`));
+    const { id, content } = everything[probe];
+    expect((await caller.request('GET', `/v1/memories/${id}`)).status).toBe(
+      readable.includes(marksIn(content)[0]) ? 200 : 404,
+    );
+    expect(marksIn(await kept(caller))).toEqual(marks(own, !user && 'team'));
+    const isOutsider = group && !(user && memberOf.includes(group));
+    const answers = [
+      await caller.request('POST', '/v1/memories/search', { query: 'needle', group }),
+      await caller.request('GET', group ? `/v1/memories?group=${group}` : '/v1/memories'),
+    ];
+    expect(answers.map(({ status }) => status)).toEqual(isOutsider ? [403, 403] : [200, 200]);
+    if (isOutsider) return;
 
-      const { id, content } = everything[probe];
-      expect((await caller.request('GET', `/v1/memories/${id}`)).status).toBe(
-        readable.includes(marksIn(content)[0]) ? 200 : 404,
-      );
-      expect(marksIn(await kept(caller))).toEqual(marks(own, !user && 'team'));
-      const isOutsider = group && !(user && memberOf.includes(group));
-      const answers = [
-        await caller.request('POST', '/v1/memories/search', { query: 'needle', group }),
-        await caller.request('GET', group ? `/v1/memories?group=${group}` : '/v1/memories'),
-      ];
-      expect(answers.map(({ status }) => status)).toEqual(isOutsider ? [403, 403] : [200, 200]);
-      if (isOutsider) return;
-
-      const groupTeam = settings.groups_read_team && 'team';
-      const inSession = group ? marks(`group:${group}`, groupTeam) : marks(own, team);
-      const session = await caller.session({ agent: 'quiet', group });
+    const groupTeam = settings.groups_read_team && 'team';
+    const inSession = group ? marks(`group:${group}`, groupTeam) : marks(own, team);
+    let session;
+    const firstTurn = async () => {
+      session = await caller.session({ agent: 'quiet', group });
       await caller.ask(session, 'hello');
-      expect(marksIn(model.requests.at(-1).body)).toEqual(inSession);
-      for (const mode of ['keyword', 'fts', 'vector', 'hybrid']) {
-        const results = await search(caller, 'needle', { mode, group, limit: 100 });
-        const expected = group ? marks(`group:${group}`, team && groupTeam) : readable;
-        expect([results.mode, marksIn(results)]).toEqual([mode, expected]);
-        const linked = results.data.filter((result) => result.content.startsWith('linked'));
-        expect(marksIn(linked)).toEqual(expected.filter((mark) => !mark.includes('team')));
-        expect(
-          marksIn((await caller.tool(session, 'memory_search', { query: 'needle', mode, limit: 20 })).output),
-        ).toEqual(inSession);
-      }
+      return marksIn(model.requests.at(-1).body);
     };
-    await fc.assert(fc.asyncProperty(situation, holds), { seed: 7, numRuns: 50, endOnFailure: true });
-  },
-);
+    expect(await lookFor(inSession, firstTurn, (seen) => seen.length > 0)).toEqual(inSession);
+    for (const mode of ['keyword', 'fts', 'vector', 'hybrid']) {
+      const expected = group ? marks(`group:${group}`, team && groupTeam) : readable;
+      const results = await lookFor(
+        expected,
+        () => search(caller, 'needle', { mode, group, limit: 100 }),
+        (seen) => seen.mode === mode,
+      );
+      expect([results.mode, marksIn(results)]).toEqual([mode, expected]);
+      const linked = results.data.filter((result) => result.content.startsWith('linked'));
+      expect(marksIn(linked)).toEqual(expected.filter((mark) => !mark.includes('team')));
+      expect(
+        marksIn((await caller.tool(session, 'memory_search', { query: 'needle', mode, limit: 20 })).output),
+      ).toEqual(inSession);
+    }
+  };
+  await fc.assert(fc.asyncProperty(situation, holds), { seed: 7, numRuns: 50, endOnFailure: true });
+}, 240_000);
