@@ -35,13 +35,14 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Reads a file that a person wrote: UTF-8, with or without a byte order mark, and with any line endings. */
 export function readUtf8(bytes: Uint8Array, what: string): string {
-  const message = `${what} is not UTF-8 text. Save it as UTF-8.`;
+  const refusal = (advice: string): TenonError =>
+    new TenonError('invalid_request', `${what} is not UTF-8 text. ${advice}`);
   // Postgres cannot store a NUL.
-  if (bytes.includes(0)) throw new TenonError('invalid_request', message);
+  if (bytes.includes(0)) throw refusal('Save it as UTF-8, without NUL characters.');
   try {
     return utf8.decode(bytes).replaceAll(/\r\n?/g, '\n');
   } catch {
-    throw new TenonError('invalid_request', message);
+    throw refusal('Save it as UTF-8.');
   }
 }
 

@@ -68,6 +68,7 @@ test.for([
   [Buffer.from('---\nname: report\ndescription: caf\xe9\n---', 'latin1'), /Save it as UTF-8/],
   [Buffer.from(`\uFEFF${crlf}`, 'utf16le'), /Save it as UTF-8/],
   [Buffer.from('---\nname: report', 'utf16le'), /Save it as UTF-8/],
+  [`${clean}\0`, /without NUL characters/],
   [clean + 'x'.repeat(300_000), /256 KiB/],
 ])('what cannot be read is refused with its line and reason (%#)', async ([content, reason]) => {
   await expect(read(content)).rejects.toThrow(reason);
