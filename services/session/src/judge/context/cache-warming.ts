@@ -15,6 +15,7 @@ import { eventsOf } from '../../loop/history.ts';
 import { buildPrompt } from '../../loop/prompt.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { RunsStore } from '../../runs/runs.store.ts';
+import { aside } from '../aside.ts';
 import { taskOf } from '../evidence.ts';
 import { Judge } from '../judge.ts';
 import { hasJudge } from '../modes.ts';
@@ -91,7 +92,8 @@ export class CacheWarming implements Feature, OnModuleDestroy {
       quiet: true,
     };
     const { scope, session } = run;
-    void this.judge.decide(run, warming, { run, said: textOf(parts) }, options.wait_ms).then((outcome) => {
+    aside(run, async (ended) => {
+      const outcome = await this.judge.decide(ended, warming, { run, said: textOf(parts) }, options.wait_ms);
       if (outcome) this.schedule(scope, session.id, request, options.after_seconds, size);
     });
   }

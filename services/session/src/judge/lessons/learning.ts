@@ -13,10 +13,11 @@ import type { Feature } from '../../loop/feature.ts';
 import type { RunContext } from '../../loop/run.ts';
 import { inSession } from '../../memory/in-session.ts';
 import { redactJson } from '../../permissions/redacted.ts';
+import { aside } from '../aside.ts';
 import { Judge, type Judged } from '../judge.ts';
 import { modeOf } from '../modes.ts';
 import type { Point } from '../point.ts';
-import { aside, type LessonsOptions, lessonsOptions, waitAfterTurn } from './aside.ts';
+import { type LessonsOptions, lessonsOptions, waitAfterTurn } from './options.ts';
 import { at, capture, merge, outcome } from './points.ts';
 import { correctionIn, recoveryIn } from './turn.ts';
 

@@ -12,10 +12,11 @@ import type { Feature } from '../../loop/feature.ts';
 import { eventsOf, standing } from '../../loop/history.ts';
 import type { Completion, HistoryEvent, RunContext } from '../../loop/run.ts';
 import { inSession } from '../../memory/in-session.ts';
+import { aside } from '../aside.ts';
 import { taskOf } from '../evidence.ts';
 import { Judge, type Judged } from '../judge.ts';
 import { modeOf } from '../modes.ts';
-import { aside, type LessonsOptions, lessonsOptions, waitAfterTurn } from './aside.ts';
+import { type LessonsOptions, lessonsOptions, waitAfterTurn } from './options.ts';
 import { applied, at, recall } from './points.ts';
 import { workIn } from './turn.ts';
 
