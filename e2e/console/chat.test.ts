@@ -246,8 +246,10 @@ test('chats are searched, forked, rewound, renamed and deleted, and slash comman
   await field.press('Enter');
   await transcript.locator('[data-row=command]').getByText('main:big').waitFor();
   await chat.say('/new');
-  await expect.poll(chat.session).not.toBe(first);
+  // The address changes before the page does.
+  await page.getByRole('heading', { name: 'Untitled chat' }).waitFor();
   const made = chat.session();
+  expect(made).not.toBe(first);
   await button('Chat actions').click();
   await page.getByRole('menuitem', { name: 'Delete' }).click();
   chat.tab.allow(/status of 404/);
